@@ -72,6 +72,28 @@
       <version>3.3.2</version>
     </dependency>
     <dependency>
+      <groupId>com.github.pjfanning</groupId>
+      <artifactId>excel-streaming-reader</artifactId>
+      <version>5.2.0</version>
+      <!-- Spark ships these, but for the last, which keeps texts on disk. -->
+      <exclusions>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.logging.log4j</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.commons</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>commons-io</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>commons-codec</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.github.pjfanning</groupId><artifactId>poi-shared-strings</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
+      <groupId>org.apache.commons</groupId>
+      <artifactId>commons-csv</artifactId>
+      <version>1.14.1</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>org.postgresql</groupId>
       <artifactId>postgresql</artifactId>
       <version>42.7.15</version>

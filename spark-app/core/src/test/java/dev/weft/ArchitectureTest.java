@@ -25,6 +25,7 @@ class ArchitectureTest {
           "spark",
           "transform",
           "source",
+          "files",
           "lake",
           "plan",
           "history",

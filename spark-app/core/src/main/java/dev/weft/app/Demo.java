@@ -3,6 +3,7 @@ package dev.weft.app;
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static java.util.Objects.requireNonNull;
 
+import dev.weft.demo.BudgetSheet;
 import dev.weft.demo.DemoDatabase;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Place;
@@ -15,7 +16,7 @@ import java.sql.SQLException;
 import java.time.LocalDate;
 import java.util.Properties;
 
-/** Sets up the demo in a folder: its source database, and its pipeline file. */
+/** Sets up the demo in a folder: its source database, its spreadsheet, and its pipeline file. */
 public final class Demo {
   private static final String FOLDER_IN_FILE = "../weft-demo/";
 
@@ -30,6 +31,7 @@ public final class Demo {
         Files.writeString(
             file, new String(pipeline.readAllBytes(), UTF_8).replace(FOLDER_IN_FILE, ""));
       }
+      BudgetSheet.write(folder.resolve("budget.xlsx"));
       try (Connection database = connect(folder)) {
         DemoDatabase.fill(database, today);
       }

@@ -11,18 +11,17 @@ import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Place;
+import dev.weft.plan.QueryTree;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.JobGroup;
 import dev.weft.spark.SparkMessages;
 import dev.weft.transform.CalculatorFunction;
-import java.util.ArrayList;
-import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
@@ -30,17 +29,8 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedTableOrView;
-import org.apache.spark.sql.catalyst.expressions.Expression;
-import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
-import org.apache.spark.sql.catalyst.plans.logical.Command;
-import org.apache.spark.sql.catalyst.plans.logical.CompoundPlanStatement;
 import org.apache.spark.sql.catalyst.plans.logical.DescribeRelation;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.ParsedStatement;
-import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
-import scala.Option;
-import scala.Tuple3;
 import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
@@ -103,19 +93,14 @@ final class Query {
   private Dataset<Row> analyse(String sql) {
     try {
       LogicalPlan plan = session.sessionState().sqlParser().parsePlan(sql);
-      if (!(plan instanceof DescribeRelation)
-          && plan.exists(
-              node ->
-                  node instanceof Command
-                      || node instanceof ParsedStatement
-                      || node instanceof CompoundPlanStatement)) {
+      if (!(plan instanceof DescribeRelation) && QueryTree.isCommand(plan)) {
         throw new Mistake(
             PLACE,
             "only SELECT and DESCRIBE are allowed.\n"
                 + "To change a table, edit the pipeline and run it.");
       }
       return org.apache.spark.sql.classic.Dataset.ofRows(
-          (org.apache.spark.sql.classic.SparkSession) session, withTables(plan, Set.of()));
+          (org.apache.spark.sql.classic.SparkSession) session, withTables(plan));
     } catch (Mistake | Failure known) {
       throw known;
     } catch (Exception e) {
@@ -123,39 +108,22 @@ final class Query {
     }
   }
 
-  /** Opens only the tables that the query names. {@code own} are the names that WITH defines. */
-  private LogicalPlan withTables(LogicalPlan plan, Set<String> own) {
-    if (plan instanceof UnresolvedRelation relation) {
-      return own.contains(Names.fold(relation.name()))
-          ? plan
-          : new UnresolvedRelation(view(relation.multipartIdentifier()), relation.options(), false);
-    } else if (plan instanceof UnresolvedTableOrView described) {
-      return new UnresolvedTableOrView(
-          view(described.multipartIdentifier()), described.commandName(), true);
-    } else if (plan instanceof UnresolvedWith with) {
-      Set<String> names = new HashSet<>(own);
-      List<Tuple3<String, SubqueryAlias, Option<Object>>> parts = new ArrayList<>();
-      for (Tuple3<String, SubqueryAlias, Option<Object>> part :
-          CollectionConverters.asJava(with.cteRelations())) {
-        if (with.allowRecursion()) {
-          names.add(Names.fold(part._1()));
-        }
-        parts.add(new Tuple3<>(part._1(), (SubqueryAlias) withTables(part._2(), names), part._3()));
-        names.add(Names.fold(part._1()));
-      }
-      return new UnresolvedWith(
-          withTables(with.child(), names),
-          CollectionConverters.asScala(parts).toSeq(),
-          with.allowRecursion());
+  /** Opens only the tables that the query names. */
+  private LogicalPlan withTables(LogicalPlan plan) {
+    if (plan instanceof DescribeRelation) {
+      return plan.mapChildren(
+          child ->
+              child instanceof UnresolvedTableOrView described
+                  ? new UnresolvedTableOrView(
+                      view(described.multipartIdentifier()), described.commandName(), true)
+                  : child);
     }
-    return plan.mapChildren(child -> withTables(child, own))
-        .mapExpressions(expression -> withTables(expression, own));
-  }
-
-  private Expression withTables(Expression expression, Set<String> own) {
-    return expression instanceof SubqueryExpression subquery
-        ? subquery.withNewPlan(withTables(subquery.plan(), own))
-        : expression.mapChildren(child -> withTables(child, own));
+    return new QueryTree(
+            relation ->
+                new UnresolvedRelation(
+                    view(relation.multipartIdentifier()), relation.options(), false),
+            UnaryOperator.identity())
+        .rewrite(plan);
   }
 
   private TableVersion asAsked(String name, TableVersion latest) {

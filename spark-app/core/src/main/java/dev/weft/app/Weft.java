@@ -15,6 +15,7 @@ import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.Table;
 import dev.weft.plan.Plan;
+import dev.weft.plan.QueryTree;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.run.Finding;
 import dev.weft.run.Forecast;
@@ -164,6 +165,7 @@ public final class Weft {
                 file ->
                     problems
                         .attempt(() -> PipelineReader.readForScheduler(file, problems))
+                        .map(QueryTree::withInputsOfQueries)
                         .stream())
             .toList();
     problems.throwIfAny();

@@ -3,18 +3,24 @@ package dev.weft.app;
 import dev.weft.api.Extractor;
 import dev.weft.api.RunEvent;
 import dev.weft.api.RunListener;
+import dev.weft.files.FileExtractor;
 import dev.weft.history.Health;
 import dev.weft.history.RunHistory;
+import dev.weft.lake.Bookkeeping;
 import dev.weft.lake.Lake;
+import dev.weft.lake.TableVersion;
 import dev.weft.lake.Turn;
+import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.ParameterValues;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.PipelineReader;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problems;
+import dev.weft.pipeline.Table;
 import dev.weft.plan.Constants;
 import dev.weft.plan.Plan;
 import dev.weft.plan.Planner;
+import dev.weft.plan.QueryTree;
 import dev.weft.plugin.Plugins;
 import dev.weft.run.MomentCheck;
 import dev.weft.source.JdbcExtractor;
@@ -40,23 +46,43 @@ final class Workspace implements AutoCloseable {
   private final SparkSession session;
   private final Lake lake;
   private Instant startedAt = Instant.now();
+  private boolean buildsOnLake;
 
   Workspace(Path file) {
     this(file, PipelineReader::read);
   }
 
   Workspace(Path file, BiFunction<Path, Problems, Pipeline> reader) {
-    pipeline = reader.apply(file, problems);
+    Pipeline written = reader.apply(file, problems);
     plugins = Plugins.load(new Place(file.toString(), 0, "").folder(), problems);
-    session = Sessions.open(pipeline, plugins, problems);
+    session = Sessions.open(written, plugins, problems);
+    pipeline = QueryTree.withInputsOfQueries(written);
     lake = new Lake(session, pipeline);
     pipeline
         .sources()
         .forEach(
             (name, source) ->
                 extractors.put(name, new JdbcExtractor(source, pipeline.timezone(), session)));
+    for (Table table : pipeline.tables()) {
+      if (table instanceof BronzeTable copy && copy.file().isPresent()) {
+        extractors.put(
+            copy.source(),
+            new FileExtractor(
+                copy.file().get(), pipeline.timezone(), session, () -> positionOf(table)));
+      }
+    }
     // Spark and JDBC find the classes of plugins through the thread.
     Thread.currentThread().setContextClassLoader(plugins.classLoader());
+  }
+
+  private String positionOf(Table table) {
+    return buildsOnLake
+        ? lake.table(table)
+            .latest()
+            .flatMap(TableVersion::bookkeeping)
+            .map(Bookkeeping::position)
+            .orElse("")
+        : "";
   }
 
   Pipeline pipeline() {
@@ -129,6 +155,7 @@ final class Workspace implements AutoCloseable {
   /** Checks everything, and throws all mistakes at once. */
   Plan plan(Weft.Request request, Constants constants) {
     boolean hasLake = checkLake();
+    buildsOnLake = hasLake && !request.options().full();
     Planner planner =
         new Planner(
             pipeline,

@@ -24,7 +24,9 @@ final class DemoTour {
           Map.entry(
               "Backlog, by days overdue (gold.backlog_ageing)",
               "SELECT overdue, sum(line_count) AS line_count, sum(open_value) AS open_value FROM"
-                  + " backlog_ageing GROUP BY overdue ORDER BY min(most_days_overdue)"));
+                  + " backlog_ageing GROUP BY overdue ORDER BY min(most_days_overdue)"),
+Map.entry("Spend against the budget in budget.xlsx (gold.budget_use)",
+"SELECT category, budget, spent, round(100 * budget_used, 1) AS `used %` FROM budget_use ORDER BY budget_used DESC"));
 
   private DemoTour() {}
 
@@ -44,7 +46,7 @@ final class DemoTour {
         """
 
         A day of business passes: a new requisition and order, five deliveries, a receipt taken
-        back, and a supplier renamed. The next run writes only the rows that this changes.
+        back, one mistyped, and a supplier renamed. The next run writes only what this changes.
 
         """);
     out.flush();
@@ -56,6 +58,7 @@ final class DemoTour {
 
         The whole pipeline is %1$s. Try next:
           bin/weft sql %1$s "SELECT * FROM category_month ORDER BY month DESC LIMIT 10"
+          bin/weft sql %1$s "SELECT * FROM receipts_quarantine"
           bin/weft plan %1$s --param grace_days=3
           bin/weft verify %1$s
           bin/weft init --url jdbc:postgresql://HOST/DATABASE --user NAME > mine.conf

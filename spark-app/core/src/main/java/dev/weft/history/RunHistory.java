@@ -9,6 +9,7 @@ import dev.weft.api.RunOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.api.TaskFigures;
 import dev.weft.lake.Bookkeeping;
+import dev.weft.lake.Checked;
 import dev.weft.lake.Consumed;
 import dev.weft.lake.Lake;
 import dev.weft.lake.LakeTable;
@@ -90,7 +91,8 @@ public final class RunHistory {
                   Map.of(),
                   Optional.of(List.of("attempt_id")),
                   Map.of(),
-                  ""));
+                  "",
+                  Checked.NONE));
     }
   }
 

@@ -22,7 +22,8 @@ import java.util.function.Function;
  * @param fingerprint for each thing that decides the rows, a hash of it
  * @param key the columns that identify a row, if any do
  * @param inputs what the rows were made from
- * @param position how far the source was read, in its extractor's own form; may be empty
+ * @param position how far the source was read, in its extractor's own form, or a snapshot's
+ *     periods; may be empty
  */
 public record Bookkeeping(
     String pipeline,
@@ -31,7 +32,8 @@ public record Bookkeeping(
     Map<String, String> fingerprint,
     Optional<List<String>> key,
     Map<String, Consumed> inputs,
-    String position) {
+    String position,
+    Checked checked) {
   private static final int FORMAT = 1;
   private static final String FORMAT_PROPERTY = "weft.format";
   private static final String PROPERTY = "weft.bookkeeping";
@@ -54,6 +56,13 @@ public record Bookkeeping(
                     .putObject(name)
                     .put("version", input.version())
                     .put("attempt_id", input.attemptId()));
+    if (!checked.equals(Checked.NONE)) {
+      ObjectNode checks =
+          json.putObject("checks")
+              .put("hash", checked.hash())
+              .put("quarantine_attempt_id", checked.quarantineAttemptId());
+      new TreeMap<>(checked.failing()).forEach(checks.putObject("failing")::put);
+    }
     return Map.of(FORMAT_PROPERTY, String.valueOf(FORMAT), PROPERTY, json.toString());
   }
 
@@ -87,7 +96,11 @@ public record Bookkeeping(
             json.path("inputs"),
             input ->
                 new Consumed(input.path("version").asLong(), input.path("attempt_id").asText())),
-        json.path("position").asText());
+        json.path("position").asText(),
+        new Checked(
+            json.at("/checks/hash").asText(),
+            each(json.at("/checks/failing"), JsonNode::asLong),
+            json.at("/checks/quarantine_attempt_id").asText()));
   }
 
   private static <T> Map<String, T> each(JsonNode object, Function<JsonNode, T> reader) {

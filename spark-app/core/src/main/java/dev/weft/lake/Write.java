@@ -30,6 +30,8 @@ public sealed interface Write {
   /** May look at the written rows, and throws to keep them from being committed. */
   @FunctionalInterface
   interface Check {
+    Check NONE = (written, rowCount) -> {};
+
     void accept(Supplier<Dataset<Row>> written, long rowCount);
   }
 }

@@ -1,6 +1,6 @@
 package dev.weft.observe;
 
-import dev.weft.pipeline.BronzeTable;
+import dev.weft.pipeline.Layer;
 import dev.weft.pipeline.Table;
 import dev.weft.plan.Refresh;
 import dev.weft.run.Finding;
@@ -24,14 +24,14 @@ public final class Reports {
             : refresh instanceof Refresh.Merge ? "merge" : "unchanged";
     return Stream.concat(
             Stream.of("%s: %s (%s)".formatted(table.label(), verb, refresh.reason())),
-            entry.joins().stream().map(join -> "  " + join))
+            entry.notes().stream().map(note -> "  " + note))
         .toList();
   }
 
   public static List<String> lines(Table table, Finding finding) {
     String verdict =
         switch (finding.verdict()) {
-          case EQUAL -> table instanceof BronzeTable ? "equals the source" : "equals a rebuild";
+          case EQUAL -> table.layer() == Layer.BRONZE ? "equals the source" : "equals a rebuild";
           case NOT_COMPARABLE -> "not compared";
           case OUTDATED -> "out of date";
           case SOURCE_MOVED_ON -> "the source has moved on";

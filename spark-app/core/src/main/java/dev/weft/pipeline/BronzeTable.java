@@ -6,10 +6,15 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 
-/** A copy of a source's table or query. */
+/**
+ * A copy of a source's table or query, or of files.
+ *
+ * @param source names its extractor; files have one of their own
+ */
 public record BronzeTable(
     Table.Header header,
     String source,
+    Optional<FileSource> file,
     Optional<String> table,
     Optional<String> query,
     Optional<String> where,
@@ -27,22 +32,25 @@ public record BronzeTable(
   }
 
   /** Places a fault at the key of this table, or of its source, that can mend it. */
-  public Problem explain(SourceException fault, Source from) {
+  public Problem explain(SourceException fault, Pipeline pipeline) {
+    Source from = pipeline.sources().get(source);
     Places places =
         switch (fault.kind()) {
-          case WRONG_SOURCE, UNREACHABLE, MOMENT_LOST -> from.places();
+          case WRONG_SOURCE, UNREACHABLE, MOMENT_LOST ->
+              from == null ? header.places() : from.places();
           case WRONG_TABLE, UNREADABLE -> header.places();
         };
     return new Problem(places.of(fault.key()), String.valueOf(fault.getMessage()));
   }
 
   @Override
-  public List<Text> inputs() {
+  public List<Text> madeOf() {
     return List.of();
   }
 
   @Override
   public String meaning() {
-    return List.of(source, table, query, where, key, columns, exclude, types, rename).toString();
+    return List.of(source, table, query, where, key, columns, exclude, types, rename)
+        + file.map(FileSource::meaning).orElse("");
   }
 }

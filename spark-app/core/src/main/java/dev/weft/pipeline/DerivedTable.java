@@ -5,10 +5,10 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
-/** A silver or gold table. */
+/** A silver or gold table that is made by joins, calculators and groups. */
 public record DerivedTable(
     Table.Header header,
-    Text from,
+    Origin origin,
     List<Join> joins,
     List<Text> columns,
     Map<String, Text> calculators,
@@ -21,14 +21,20 @@ public record DerivedTable(
   }
 
   @Override
-  public List<Text> inputs() {
-    return Stream.concat(Stream.of(from), joins.stream().map(Join::table)).toList();
+  public List<Text> madeOf() {
+    return Stream.concat(origin.tables().stream(), joins.stream().map(Join::table)).toList();
   }
 
   @Override
   public String meaning() {
     return List.of(
-            from, joins.stream().map(Join::meaning).toList(), columns, calculators, where, by, kpis)
+            origin.meaning(),
+            joins.stream().map(Join::meaning).toList(),
+            columns,
+            calculators,
+            where,
+            by,
+            kpis)
         .toString();
   }
 }

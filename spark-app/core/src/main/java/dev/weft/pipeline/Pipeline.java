@@ -3,11 +3,15 @@ package dev.weft.pipeline;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.ZoneId;
-import java.util.LinkedHashSet;
+import java.util.ArrayDeque;
+import java.util.Collections;
+import java.util.Deque;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
+import java.util.function.Function;
+import java.util.function.UnaryOperator;
 import java.util.stream.Stream;
 
 /**
@@ -15,7 +19,7 @@ import java.util.stream.Stream;
  *
  * @param files the file and those that it includes
  * @param lake an absolute path or a Hadoop URI
- * @param tables in the file's order within each layer
+ * @param tablesByName by folded name, in the file's order within each layer
  */
 public record Pipeline(
     Path file,
@@ -28,40 +32,92 @@ public record Pipeline(
     Optional<Schedule> schedule,
     Monitor monitor,
     Map<String, Source> sources,
-    List<Table> tables,
+    Map<String, Table> tablesByName,
     Map<String, Kpi> kpis,
     Map<String, Parameter> parameters,
     Map<String, Text> spark,
     Secrets secrets) {
+  public List<Table> tables() {
+    return List.copyOf(tablesByName.values());
+  }
+
   public Optional<Table> table(String tableName) {
-    return tables.stream().filter(table -> table.name().equalsIgnoreCase(tableName)).findFirst();
+    return Optional.ofNullable(tablesByName.get(Names.fold(tableName)));
+  }
+
+  /** The same pipeline, with each table as a function gives it. */
+  public Pipeline withTables(UnaryOperator<Table> change) {
+    Map<String, Table> changed = new LinkedHashMap<>(tablesByName);
+    changed.replaceAll((folded, table) -> change.apply(table));
+    return new Pipeline(
+        file,
+        files,
+        name,
+        lake,
+        timezone,
+        timeout,
+        leaseTimeout,
+        schedule,
+        monitor,
+        sources,
+        Collections.unmodifiableMap(changed),
+        kpis,
+        parameters,
+        spark,
+        secrets);
+  }
+
+  public Optional<Table> quarantineOf(Table table) {
+    return table(QuarantineTable.nameFor(table)).filter(QuarantineTable.class::isInstance);
   }
 
   /** The inputs of a table that exist, each once. */
   public List<Table> inputsOf(Table table) {
-    return table.inputs().stream()
-        .flatMap(input -> table(input.value()).stream())
+    return named(table.inputs());
+  }
+
+  /** The tables of these names that exist, each once. */
+  public List<Table> named(List<Text> names) {
+    return names.stream()
+        .map(written -> Names.fold(written.value()))
         .distinct()
+        .flatMap(folded -> table(folded).stream())
         .toList();
   }
 
   /** The tables that have this one as an input. */
   public Stream<Table> usersOf(Table input) {
-    return tables.stream().filter(table -> inputsOf(table).contains(input));
+    return tables().stream()
+        .filter(
+            table ->
+                table.inputs().stream()
+                    .anyMatch(used -> used.value().equalsIgnoreCase(input.name())));
   }
 
   /** The tables that are made from this one, through any number of others, nearest first. */
   public Stream<Table> madeFrom(Table input) {
-    Set<Table> found = new LinkedHashSet<>(usersOf(input).toList());
-    boolean grew = true;
-    while (grew) {
-      grew = found.addAll(found.stream().flatMap(this::usersOf).toList());
+    return reach(input, table -> usersOf(table).toList());
+  }
+
+  /** The tables that this one rests on, through any number of others, nearest first. */
+  public Stream<Table> under(Table table) {
+    return reach(table, this::inputsOf);
+  }
+
+  private static Stream<Table> reach(Table start, Function<Table, List<Table>> neighbours) {
+    Map<String, Table> found = new LinkedHashMap<>();
+    Deque<Table> left = new ArrayDeque<>(neighbours.apply(start));
+    while (!left.isEmpty()) {
+      Table next = left.remove();
+      if (found.putIfAbsent(next.name(), next) == null) {
+        left.addAll(neighbours.apply(next));
+      }
     }
-    return found.stream();
+    return found.values().stream();
   }
 
   public List<String> tableNames() {
-    return tables.stream().map(Table::name).toList();
+    return tables().stream().map(Table::name).toList();
   }
 
   @Override

@@ -28,6 +28,7 @@ public final class PipelineReader {
           "bronze",
           "silver",
           "gold",
+          "branches",
           "kpis",
           "params",
           "spark",

@@ -74,10 +74,29 @@ final class Section {
   }
 
   void requireOneOf(String first, String second) {
-    if (!has(first) && !has(second)) {
-      problems.add(place, "needs \"%s\" or \"%s\".".formatted(first, second));
+    requireOneOf(List.of(first, second));
+  }
+
+  void requireOneOf(List<String> choices) {
+    List<String> given = choices.stream().filter(this::has).toList();
+    int last = choices.size() - 1;
+    if (given.isEmpty()) {
+      problems.add(
+          place,
+          "needs \"%s\" or \"%s\"."
+              .formatted(String.join("\", \"", choices.subList(0, last)), choices.get(last)));
     }
-    forbidBoth(first, second);
+    given.stream().skip(1).forEach(key -> forbidBoth(given.get(0), key));
+  }
+
+  /** Notes those of the keys that are given without their owner. */
+  void allowOnlyBeside(String owner, List<String> owned) {
+    owned.stream()
+        .filter(key -> has(key) && !has(owner))
+        .forEach(
+            key ->
+                complain(
+                    key, "belongs to \"%s\", which is not given.\nRemove it.".formatted(owner)));
   }
 
   void forbidBoth(String first, String second) {
@@ -114,6 +133,13 @@ final class Section {
         .flatMap(item -> scalar(item, files.placeOf(item.origin(), placeOf(key))).stream())
         .filter(this::isFilled)
         .toList();
+  }
+
+  List<Text> requiredTexts(String key) {
+    if (items(key).isEmpty()) {
+      complain(key, "needs at least one name.\nWrite %s = [NAME, …].".formatted(key));
+    }
+    return texts(key);
   }
 
   List<Text> sqlItems(String key) {

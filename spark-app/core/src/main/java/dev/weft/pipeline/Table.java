@@ -3,13 +3,21 @@ package dev.weft.pipeline;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 
 /** The definition of one table of the lake. */
-public sealed interface Table permits BronzeTable, DerivedTable {
+public sealed interface Table permits BronzeTable, DerivedTable, QueryTable, QuarantineTable {
   Header header();
 
   /** The tables that this one is made from, as the file names them. */
-  List<Text> inputs();
+  List<Text> madeOf();
+
+  /** Those, and the tables that its checks refer to. */
+  default List<Text> inputs() {
+    return Stream.concat(
+            madeOf().stream(), header().checks().stream().flatMap(check -> check.input().stream()))
+        .toList();
+  }
 
   /** All of the definition that decides the rows, as text. */
   String meaning();
@@ -39,5 +47,7 @@ public sealed interface Table permits BronzeTable, DerivedTable {
       Optional<String> description,
       boolean deletionVectors,
       Optional<TimeLimit> timeout,
-      Optional<Duration> freshness) {}
+      Optional<Duration> freshness,
+      List<Check> checks,
+      Optional<Period> snapshot) {}
 }

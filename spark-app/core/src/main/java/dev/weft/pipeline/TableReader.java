@@ -1,138 +1,161 @@
 package dev.weft.pipeline;
 
-import dev.weft.api.TableRequest;
-import java.time.Duration;
 import java.util.Collections;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
-import java.util.OptionalLong;
 import java.util.Set;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
 
-/** Reads the {@code bronze}, {@code silver} and {@code gold} sections. */
+/** Reads the {@code bronze}, {@code silver}, {@code gold} and {@code branches} sections. */
 final class TableReader {
-  private static final List<String> BRONZE_KEYS =
-      List.of(
-          "source",
-          "table",
-          "query",
-          "key",
-          "columns",
-          "exclude",
-          "where",
-          "types",
-          "rename",
-          "cursor",
-          "lookback",
-          "compare-keys-every",
-          "allow-shrink",
-          "timeout",
-          "freshness",
-          "description",
-          "deletion-vectors");
+  static final List<String> COMMON_KEYS =
+      List.of("checks", "timeout", "freshness", "description", "deletion-vectors");
   private static final List<String> DERIVED_KEYS =
-      List.of(
-          "from",
-          "joins",
-          "join-type",
-          "columns",
-          "calculators",
-          "where",
-          "by",
-          "kpis",
-          "timeout",
-          "freshness",
-          "description",
-          "deletion-vectors");
+      List.of("joins", "join-type", "columns", "calculators", "where", "by", "kpis");
+  private static final List<String> ORIGINS = List.of("from", "union", "sql");
+  private static final List<String> QUERY_KEYS = List.of("key", "refresh-by");
   private static final List<String> JOIN_KEYS =
       List.of("table", "as", "on", "using", "type", "pick", "many", "salt");
   private static final int MOST_SALTS = 1_000;
+  private static final int MOST_TABLES = 1_000;
 
-  private TableReader() {}
+  private final Map<String, Table> tables = new LinkedHashMap<>();
+  private final Problems problems;
 
-  static List<Table> readAll(Section root, Set<String> sources, Problems problems) {
-    Map<String, Table> tables = new LinkedHashMap<>();
+  private TableReader(Problems problems) {
+    this.problems = problems;
+  }
+
+  /** Gives the tables by their folded names. */
+  static Map<String, Table> readAll(Section root, Set<String> sources, Problems problems) {
+    TableReader reader = new TableReader(problems);
+    Section branches = root.section("branches");
+    List<Branch.Outlet> outlets =
+        branches.keys().stream()
+            .flatMap(name -> Branch.read(branches.section(name)).stream())
+            .toList();
     for (Layer layer : Layer.values()) {
-      Section parent = root.section(layer.label());
-      for (String name : parent.keys()) {
-        PipelineReader.requirePlainName(parent, name);
-        Section section = parent.section(name);
-        Table.Header header =
-            new Table.Header(
-                name,
-                layer,
-                section.places(),
-                section.text("description").map(Text::value),
-                section.flag("deletion-vectors").orElse(false),
-                section.timeLimit("timeout"),
-                section.timeLimit("freshness").map(TimeLimit::duration));
-        Table table =
-            layer == Layer.BRONZE ? bronze(header, section, sources) : derived(header, section);
-        Table earlier = tables.putIfAbsent(Names.fold(name), table);
-        if (earlier != null) {
-          parent.complain(
-              name,
-              "%s has this name too.\nRename one: names are unique across layers."
-                  .formatted(earlier.label()));
-        }
-      }
+      reader.readLayer(
+          layer,
+          root.section(layer.label()),
+          outlets.stream().filter(outlet -> outlet.layer() == layer).toList(),
+          sources);
     }
-    if (tables.isEmpty()) {
+    if (reader.tables.isEmpty()) {
       problems.add(
           root.place(),
           "defines no table.\nAdd one, such as bronze.orders { source = erp, table = orders }.");
     }
-    return List.copyOf(tables.values());
+    return Collections.unmodifiableMap(reader.tables);
   }
 
-  private static BronzeTable bronze(Table.Header header, Section section, Set<String> sources) {
-    section.allowOnly(BRONZE_KEYS);
-    section.requireOneOf("table", "query");
-    section.forbidBoth("columns", "exclude");
-    String source = section.required("source").value();
-    if (!source.isEmpty() && !sources.contains(source)) {
-      section.complain("source", Names.unknown("source", source, sources));
-    }
-    return new BronzeTable(
-        header,
-        source,
-        section.filled("table").map(Text::value),
-        section.sql("query").map(Text::value),
-        section.sql("where").map(Text::value),
-        Text.values(section.texts("key")),
-        Text.values(section.texts("columns")),
-        Text.values(section.texts("exclude")),
-        PipelineReader.plain(section.freeKeys("types")),
-        PipelineReader.plain(section.freeKeys("rename")),
-        cursor(section),
-        section.flag("allow-shrink").orElse(false));
-  }
-
-  private static Optional<TableRequest.Cursor> cursor(Section section) {
-    for (String key : List.of("lookback", "compare-keys-every")) {
-      if (section.has(key) && !section.has("cursor")) {
-        section.complain(key, "belongs to a cursor.\nSet \"cursor\", or remove this.");
+  private void readLayer(
+      Layer layer, Section parent, List<Branch.Outlet> outlets, Set<String> sources) {
+    Set<String> filled = outlets.stream().map(Branch.Outlet::name).collect(Collectors.toSet());
+    for (String name : parent.keys()) {
+      PipelineReader.requirePlainName(parent, name);
+      if (!filled.contains(name)) {
+        Section section = parent.section(name);
+        Table.Header header = header(name, layer, section, section.places());
+        add(
+            layer == Layer.BRONZE
+                ? BronzeReader.read(header, section, sources)
+                : derived(header, section));
       }
     }
-    boolean inSteps =
-        section.text("lookback").filter(text -> text.value().matches("\\d{1,18}")).isPresent();
-    return section
-        .filled("cursor")
-        .map(
-            column ->
-                new TableRequest.Cursor(
-                    column.value(),
-                    inSteps ? Optional.empty() : section.duration("lookback"),
-                    inSteps
-                        ? OptionalLong.of(Long.parseLong(section.required("lookback").value()))
-                        : OptionalLong.empty(),
-                    section.duration("compare-keys-every").orElse(Duration.ZERO)));
+    for (Branch.Outlet outlet : outlets) {
+      Section section = parent.section(outlet.name());
+      allowKeys(section);
+      section.allowOnlyBeside("sql", QUERY_KEYS);
+      section.allowOnlyBeside("union", List.of("align"));
+      for (String key : ORIGINS.stream().filter(section::has).toList()) {
+        section.complain(
+            key,
+            "cannot be given, since %s fills this table.\nRemove it, or rename the table."
+                .formatted(outlet.origin().branch().place().subject()));
+      }
+      Places places =
+          parent.has(outlet.name())
+              ? section.places()
+              : new Places(outlet.place().about(section.place().subject()), Map.of());
+      add(derived(header(outlet.name(), layer, section, places), outlet.origin(), section));
+    }
   }
 
-  private static DerivedTable derived(Table.Header header, Section section) {
-    section.allowOnly(DERIVED_KEYS);
+  private void add(Table table) {
+    if (tables.size() == MOST_TABLES) {
+      throw new Mistake(
+          table.place(),
+          "is one table too many: a pipeline may have 1,000.\nDivide it into several pipelines.");
+    }
+    Table earlier = tables.putIfAbsent(Names.fold(table.name()), table);
+    if (earlier instanceof QuarantineTable
+        || (earlier != null && table instanceof QuarantineTable)) {
+      problems.add(
+          table.place(),
+          "\"%s\" is the name of a quarantine, and of another table.\nRename that table."
+              .formatted(table.name()));
+    } else if (earlier != null) {
+      problems.add(
+          table.place(),
+          "%s has this name too.\nRename one: names are unique across layers."
+              .formatted(earlier.label()));
+    } else {
+      QuarantineTable.of(table).ifPresent(this::add);
+    }
+  }
+
+  private static Table.Header header(String name, Layer layer, Section section, Places places) {
+    Section checks = section.section("checks");
+    return new Table.Header(
+        name,
+        layer,
+        places,
+        section.text("description").map(Text::value),
+        section.flag("deletion-vectors").orElse(false),
+        section.timeLimit("timeout"),
+        section.timeLimit("freshness").map(TimeLimit::duration),
+        checks.keys().stream().flatMap(check -> Check.read(checks, check).stream()).toList(),
+        layer == Layer.BRONZE ? Optional.empty() : section.choice("snapshot", Period.class));
+  }
+
+  private static void allowKeys(Section section) {
+    section.allowOnly(
+        Stream.of(ORIGINS, DERIVED_KEYS, QUERY_KEYS, List.of("align", "snapshot"), COMMON_KEYS)
+            .flatMap(List::stream)
+            .toList());
+  }
+
+  private static Table derived(Table.Header header, Section section) {
+    allowKeys(section);
+    section.requireOneOf(ORIGINS);
+    section.allowOnlyBeside("sql", QUERY_KEYS);
+    section.allowOnlyBeside("union", List.of("align"));
+    Text missing = new Text("", section.place());
+    if (section.has("sql")) {
+      DERIVED_KEYS.forEach(key -> section.forbidBoth("sql", key));
+      return new QueryTable(
+          header,
+          section.sql("sql").orElse(missing),
+          section.texts("key"),
+          section.texts("refresh-by"),
+          List.of());
+    }
+    return derived(
+        header,
+        section.has("union")
+            ? new Origin.Union(
+                section.requiredTexts("union"),
+                section.choice("align", Origin.Alignment.class).orElse(Origin.Alignment.NAME))
+            : new Origin.From(section.filled("from").orElse(missing)),
+        section);
+  }
+
+  private static DerivedTable derived(Table.Header header, Origin origin, Section section) {
     Join.Type usualType = section.choice("join-type", Join.Type.class).orElse(Join.Type.LEFT);
     Section calculatorSection = section.section("calculators");
     Map<String, Text> calculators = new LinkedHashMap<>();
@@ -142,7 +165,7 @@ final class TableReader {
     }
     return new DerivedTable(
         header,
-        section.required("from"),
+        origin,
         section.sections("joins").stream().map(join -> join(join, usualType)).toList(),
         section.sqlItems("columns"),
         Collections.unmodifiableMap(calculators),

@@ -64,6 +64,11 @@ final class Binder {
     return new Walk(place).all(parsed, new Level(kpis, Optional.of(columns), Set.of()));
   }
 
+  /** Binds one node of a query, whose names are Spark's to resolve. */
+  Expression bindConstant(Expression node, Place place) {
+    return new Walk(place).asConstant(node).orElse(node);
+  }
+
   /** What names mean at some depth of an expression, and whether it may aggregate there. */
   private record Level(
       Lookup names, Optional<Lookup> insideAggregate, Set<String> lambdaVariables) {}
@@ -99,17 +104,16 @@ final class Binder {
     }
 
     private Expression replace(Expression node, Level level) {
-      if (node instanceof UnresolvedAttribute attribute) {
-        return name(CollectionConverters.asJava(attribute.nameParts()), level);
+      Optional<Expression> constant = asConstant(node);
+      if (constant.isPresent()) {
+        return constant.get();
+      } else if (node instanceof UnresolvedAttribute attribute) {
+        return level.names().find(CollectionConverters.asJava(attribute.nameParts()), place);
       } else if (node instanceof UnresolvedNamedLambdaVariable variable) {
         List<String> parts = CollectionConverters.asJava(variable.nameParts());
         return level.lambdaVariables().contains(Names.fold(parts.get(0)))
             ? node
-            : name(parts, level);
-      } else if (node instanceof NamedParameter parameter) {
-        return constant(
-            ":" + parameter.name(),
-            Columns.literal(constants.parameters().valueOf(parameter.name(), place)));
+            : clock(parts).orElseGet(() -> level.names().find(parts, place));
       } else if (node instanceof LambdaFunction lambda) {
         Set<String> variables = new HashSet<>(level.lambdaVariables());
         CollectionConverters.asJava(lambda.arguments())
@@ -135,19 +139,41 @@ final class Binder {
         throw new Mistake(
             place,
             "* can only be a whole item of \"columns\", or stand in count(*).\nName the columns.");
-      } else if (node instanceof PosParameter) {
-        throw new Mistake(
-            place, "? is no parameter.\nDeclare one under \"params\", and write :name.");
       }
       return children(node, level);
     }
 
-    private Expression name(List<String> parts, Level level) {
-      // SQL lets these two go without their brackets.
-      if (parts.size() == 1 && parts.get(0).matches("(?i)current_date|current_timestamp")) {
-        return constant(parts.get(0), constants.clock(parts.get(0)).orElseThrow());
+    /** The value of a parameter or of the clock. Notes the version of a calculator. */
+    Optional<Expression> asConstant(Expression node) {
+      if (node instanceof NamedParameter parameter) {
+        return Optional.of(
+            constant(
+                ":" + parameter.name(),
+                Columns.literal(constants.parameters().valueOf(parameter.name(), place))));
+      } else if (node instanceof PosParameter) {
+        throw new Mistake(
+            place, "? is no parameter.\nDeclare one under \"params\", and write :name.");
+      } else if (node instanceof UnresolvedAttribute attribute) {
+        return clock(CollectionConverters.asJava(attribute.nameParts()));
+      } else if (node instanceof UnresolvedFunction call) {
+        String name = nameOf(call);
+        constants
+            .versionOf(name)
+            .ifPresent(
+                version -> meaning.put("the version of " + Names.fold(name), version.toString()));
+        return constants
+            .clock(name)
+            .filter(time -> call.arguments().isEmpty())
+            .map(time -> constant(name, time));
       }
-      return level.names().find(parts, place);
+      return Optional.empty();
+    }
+
+    // SQL lets these two go without their brackets.
+    private Optional<Expression> clock(List<String> parts) {
+      return parts.size() == 1 && parts.get(0).matches("(?i)current_date|current_timestamp")
+          ? constants.clock(parts.get(0)).map(time -> constant(parts.get(0), time))
+          : Optional.empty();
     }
 
     private Expression windowed(UnresolvedFunction call, Level level) {
@@ -157,15 +183,6 @@ final class Binder {
 
     private Expression call(UnresolvedFunction call, Level level) {
       String name = nameOf(call);
-      Optional<Literal> time =
-          call.arguments().isEmpty() ? constants.clock(name) : Optional.empty();
-      if (time.isPresent()) {
-        return constant(name, time.get());
-      }
-      constants
-          .versionOf(name)
-          .ifPresent(
-              version -> meaning.put("the version of " + Names.fold(name), version.toString()));
       String group;
       try {
         group = sql.groupOf(name, place);

@@ -13,7 +13,6 @@ import dev.weft.pipeline.Source;
 import java.util.Arrays;
 import java.util.HashMap;
 import java.util.HashSet;
-import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
@@ -39,16 +38,14 @@ final class BronzeResolver {
     this.problems = problems;
   }
 
+  record Described(Shape shape, ResolvedTable.Copy recipe) {}
+
   /** Gives nothing if the table has a mistake or its source cannot be reached. */
-  Optional<ResolvedTable> resolve(BronzeTable table) {
-    Source source = pipeline.sources().get(table.source());
+  Optional<Described> resolve(BronzeTable table) {
     Extractor extractor = extractors.get(table.source());
-    if (source == null
-        || extractor == null
-        || source.url().isEmpty()
-        || table.table().isPresent() == table.query().isPresent()
-        || usesParameterWithoutValue(table)
-        || wrongSources.contains(source.name())
+    if (extractor == null
+        || (table.file().isEmpty() && !isComplete(table))
+        || wrongSources.contains(table.source())
         || unreachable(table).isPresent()) {
       return Optional.empty();
     }
@@ -57,15 +54,14 @@ final class BronzeResolver {
       TableShape shape = extractor.describe(request);
 
       return Optional.of(
-          new ResolvedTable(
-              table,
-              shape.schema(),
-              Optional.of(shape.key()).filter(key -> !key.isEmpty()),
-              List.of(),
-              Fingerprint.of(pipeline, table, Map.of()),
-              new ResolvedTable.Copy(source.name(), request, shape.keyEnforced())));
+          new Described(
+              Shape.of(
+                  table.name(),
+                  shape.schema(),
+                  Optional.of(shape.key()).filter(key -> !key.isEmpty())),
+              new ResolvedTable.Copy(table.source(), request, shape.keyEnforced())));
     } catch (SourceException e) {
-      note(e, table, source);
+      note(e, table);
       return Optional.empty();
     }
   }
@@ -74,19 +70,34 @@ final class BronzeResolver {
     return Optional.ofNullable(unreachableSources.get(table.source()));
   }
 
-  private void note(SourceException error, BronzeTable table, Source source) {
-    Problem problem = table.explain(error, source);
-    switch (error.kind()) {
-      case UNREACHABLE, MOMENT_LOST -> unreachableSources.put(source.name(), problem);
-      case WRONG_SOURCE, WRONG_TABLE, UNREADABLE ->
-          problems.add(problem.place(), problem.message());
+  private boolean isComplete(BronzeTable table) {
+    Source source = pipeline.sources().get(table.source());
+    return source != null
+        && !source.url().isEmpty()
+        && table.table().isPresent() != table.query().isPresent()
+        && !usesParameterWithoutValue(table);
+  }
+
+  private void note(SourceException error, BronzeTable table) {
+    Problem problem = table.explain(error, pipeline);
+    // A bad cell is a fault of the data, which must not stop the tables that do not need it.
+    boolean isOutsideThePipeline =
+        switch (error.kind()) {
+          case UNREACHABLE, MOMENT_LOST -> true;
+          case UNREADABLE -> table.file().isPresent();
+          case WRONG_SOURCE, WRONG_TABLE -> false;
+        };
+    if (isOutsideThePipeline) {
+      unreachableSources.put(table.source(), problem);
+    } else {
+      problems.add(problem.place(), problem.message());
     }
     if (error.kind() == SourceException.Kind.WRONG_SOURCE) {
-      wrongSources.add(source.name());
+      wrongSources.add(table.source());
     }
     Arrays.stream(error.getSuppressed())
         .filter(SourceException.class::isInstance)
-        .forEach(other -> note((SourceException) other, table, source));
+        .forEach(other -> note((SourceException) other, table));
   }
 
   private boolean usesParameterWithoutValue(BronzeTable table) {

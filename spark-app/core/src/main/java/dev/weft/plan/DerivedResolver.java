@@ -5,12 +5,11 @@ import dev.weft.pipeline.Join;
 import dev.weft.pipeline.Kpi;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
+import dev.weft.pipeline.Origin;
 import dev.weft.pipeline.ParameterValues;
-import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Problems;
-import dev.weft.pipeline.Table;
 import dev.weft.pipeline.Text;
 import dev.weft.plan.Inputs.InputColumn;
 import dev.weft.plan.Inputs.Member;
@@ -21,6 +20,7 @@ import dev.weft.transform.Derivation;
 import dev.weft.transform.JoinDerivation;
 import dev.weft.transform.JoinStep;
 import dev.weft.transform.Relation;
+import dev.weft.transform.StackedDerivation;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,7 +28,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.function.BiConsumer;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -36,11 +35,9 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.RowOrdering;
 
-/**
- * Resolves one silver or gold table against the shapes of its inputs, and notes all its mistakes.
- */
-final class DerivedResolver {
-  private final Pipeline pipeline;
+/** Resolves a table of joins, calculators and groups. */
+final class DerivedResolver implements Resolver {
+  private final Context context;
   private final DerivedTable table;
   private final Sql sql;
   private final Problems problems;
@@ -50,28 +47,31 @@ final class DerivedResolver {
   private final Outputs outputs;
   private final List<JoinResolver> joins = new ArrayList<>();
   private Optional<Expression> filter = Optional.empty();
+  private Optional<Stack> stack = Optional.empty();
   private int groupCount;
 
-  DerivedResolver(
-      Pipeline pipeline,
-      DerivedTable table,
-      Sql sql,
-      Constants constants,
-      Problems problems,
-      BiConsumer<Shape.BronzeColumn, Place> uses) {
-    this.pipeline = pipeline;
+  DerivedResolver(Context context, DerivedTable table) {
+    this.context = context;
     this.table = table;
-    this.sql = sql;
-    this.problems = problems;
-    binder = new Binder(sql, constants);
+    sql = context.sql();
+    problems = context.problems();
+    binder = new Binder(sql, context.constants());
     inputs = new Inputs(table.label());
-    scope = new Scope(sql, binder, inputs, problems, uses);
+    scope = new Scope(sql, binder, inputs, problems, context.uses());
     outputs = new Outputs(problems);
   }
 
-  /** Takes the shapes of the tables before this one, by name. */
-  Shape resolve(Map<String, Shape> shapes) {
-    addInput(table.from().value(), table.from(), shapes);
+  @Override
+  public Shape resolve(Map<String, Shape> shapes) {
+    if (table.origin() instanceof Origin.Union union) {
+      stack = Optional.of(new UnionStack(context, table.name(), union, shapes));
+    } else if (table.origin() instanceof Origin.Cases cases) {
+      stack = Optional.of(new BranchStack(context, binder, cases, shapes));
+    } else {
+      Text from = table.origin().tables().get(0);
+      addInput(from.value(), from, shapes);
+    }
+    stack.ifPresent(rows -> inputs.add(rows.alias(), StackedDerivation.INPUT, rows.shape()));
     table.joins().forEach(join -> addInput(join.alias(), join.table(), shapes));
     boolean allNamed = new SelectItems(sql, inputs, scope, problems).define(table);
     if (!allNamed) {
@@ -108,8 +108,8 @@ final class DerivedResolver {
     return outputs.shape(key(), !allNamed);
   }
 
-  /** Only for a table that had no mistake, and none of whose inputs had. */
-  ResolvedTable.Derive recipe(Shape shape) {
+  @Override
+  public ResolvedTable.Derive recipe(Shape shape) {
     Derivation derivation = derivation();
     Optional<String> obstacle =
         table.joins().stream()
@@ -122,7 +122,18 @@ final class DerivedResolver {
         .allMatch(name -> RowOrdering.isOrderable(shape.schema().apply(name).dataType()))) {
       obstacle = Optional.of("a map among its groups");
     }
-    return new ResolvedTable.Derive(derivation, scope.isDeterministic(), obstacle, dateWarning());
+    return new ResolvedTable.Derive(
+        stack
+            .<Derivation>map(rows -> new StackedDerivation(rows.parts(columnsOfFrom()), derivation))
+            .orElse(derivation),
+        scope.isDeterministic(),
+        obstacle,
+        dateWarning(),
+        stack.flatMap(Stack::unmatched));
+  }
+
+  private List<String> columnsOfFrom() {
+    return inputs.relation(inputs.members().get(0)).columns();
   }
 
   private Optional<Problem> dateWarning() {
@@ -192,10 +203,12 @@ final class DerivedResolver {
         .findFirst();
   }
 
-  /** What decides the rows besides the table's own definition. */
-  Map<String, String> meaning() {
+  @Override
+  public Map<String, String> meaning() {
     Map<String, String> meaning = new HashMap<>(binder.meaning());
-    meaning.put("its inputs' columns", inputs.meaning());
+    meaning.put(
+        "its inputs' columns",
+        inputs.meaning() + stack.map(rows -> rows.meaning(columnsOfFrom())).orElse(""));
     return meaning;
   }
 
@@ -205,7 +218,7 @@ final class DerivedResolver {
           name.place(),
           "\"%s\" is an input twice.\nGive this one another name with as = NAME.".formatted(alias));
     }
-    String input = pipeline.table(name.value()).map(Table::name).orElse("");
+    String input = context.nameOf(name);
     inputs.add(alias, input, shapes.getOrDefault(input, Shape.UNKNOWN));
   }
 
@@ -230,7 +243,7 @@ final class DerivedResolver {
     }
     groupCount = outputs.all().size();
     List<String> key = outputs.all().stream().map(Output::name).toList();
-    KpiCatalogue catalogue = new KpiCatalogue(pipeline.kpis(), sql, binder, scope::find);
+    KpiCatalogue catalogue = new KpiCatalogue(context.pipeline().kpis(), sql, binder, scope::find);
     for (Text name : table.kpis()) {
       Optional<Kpi> found = problems.attempt(() -> catalogue.find(name));
       found.ifPresent(

@@ -44,8 +44,14 @@ public record Fingerprint(Map<String, String> hashes) {
           SELECTION, List.of(copy.source(), copy.table(), copy.query(), copy.where()).toString());
     }
 
-    parts.replaceAll((name, value) -> DigestUtils.sha256Hex(value).substring(0, DIGITS));
+    pipeline.quarantineOf(table).ifPresent(held -> parts.put("whether it has a quarantine", ""));
+    table.header().snapshot().ifPresent(period -> parts.put(SnapshotResolver.PART, period.name()));
+    parts.replaceAll((name, value) -> hash(value));
     return new Fingerprint(parts);
+  }
+
+  static String hash(String text) {
+    return DigestUtils.sha256Hex(text).substring(0, DIGITS);
   }
 
   /** Whether a bronze table asks for the same rows as when it was stored, in whatever columns. */

@@ -4,11 +4,14 @@ import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problems;
+import dev.weft.pipeline.QuarantineTable;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.Text;
 import java.util.ArrayList;
+import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 
@@ -16,7 +19,7 @@ import java.util.Set;
 public final class Graph {
   private final Pipeline pipeline;
   private final Problems problems;
-  private final Set<Table> ordered = new LinkedHashSet<>();
+  private final Map<String, Table> ordered = new LinkedHashMap<>();
   private final List<String> path = new ArrayList<>();
 
   private Graph(Pipeline pipeline, Problems problems) {
@@ -28,7 +31,7 @@ public final class Graph {
   static List<Table> order(Pipeline pipeline, Problems problems) {
     Graph graph = new Graph(pipeline, problems);
     pipeline.tables().forEach(graph::visit);
-    return List.copyOf(graph.ordered);
+    return List.copyOf(graph.ordered.values());
   }
 
   /** The tables that names of tables and of layers stand for; all, if there are no names. */
@@ -50,13 +53,20 @@ public final class Graph {
       if (tables.isEmpty()) {
         problems.add(Place.argument("--only"), Names.unknown("table", name, pipeline.tableNames()));
       }
-      tables.forEach(table -> selected.add(table.name()));
+      for (Table table : tables) {
+        Table checked =
+            table instanceof QuarantineTable held
+                ? pipeline.table(held.of().value()).orElseThrow()
+                : table;
+        selected.add(checked.name());
+        pipeline.quarantineOf(checked).ifPresent(held -> selected.add(held.name()));
+      }
     }
     return selected;
   }
 
   private void visit(Table table) {
-    if (ordered.contains(table)) {
+    if (ordered.containsKey(table.name())) {
       return;
     }
     path.add(table.name());
@@ -74,6 +84,6 @@ public final class Graph {
       }
     }
     path.remove(path.size() - 1);
-    ordered.add(table);
+    ordered.put(table.name(), table);
   }
 }

@@ -36,8 +36,8 @@ final class Inputs {
       return member.shape().schema().apply(name).dataType();
     }
 
-    Optional<Shape.BronzeColumn> origin() {
-      return Optional.ofNullable(member.shape().origins().get(name));
+    List<Shape.BronzeColumn> origins() {
+      return member.shape().originsOf(name);
     }
   }
 

@@ -21,6 +21,7 @@ final class KpiCatalogue {
   private final Binder binder;
   private final Binder.Lookup columns;
   private final List<String> beingBound = new ArrayList<>();
+  private long uses;
 
   KpiCatalogue(Map<String, Kpi> kpis, Sql sql, Binder binder, Binder.Lookup columns) {
     this.kpis = kpis;
@@ -59,6 +60,13 @@ final class KpiCatalogue {
           "the KPIs form a cycle: %s.\nWhere a column is meant, put it inside an aggregate function, such as sum()."
               .formatted(Names.cycle(cycle, first.name())));
     }
+    uses = beingBound.isEmpty() ? 1 : uses + 1;
+    Nesting.require(
+        beingBound.size() + 1,
+        uses,
+        find(new Text(beingBound.isEmpty() ? kpi.name() : beingBound.get(0), kpi.sql().place()))
+            .sql()
+            .place());
     beingBound.add(kpi.name());
     try {
       binder.meaning().put("the KPI " + kpi.name(), kpi.sql().value());

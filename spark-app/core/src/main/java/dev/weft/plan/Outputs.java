@@ -85,12 +85,12 @@ final class Outputs {
   }
 
   Shape shape(Optional<List<String>> key, boolean open) {
-    Map<String, Shape.BronzeColumn> origins = new HashMap<>();
+    Map<String, List<Shape.BronzeColumn>> origins = new HashMap<>();
     all.forEach(
         output ->
             output
                 .origin()
-                .flatMap(Inputs.InputColumn::origin)
+                .map(Inputs.InputColumn::origins)
                 .ifPresent(origin -> origins.put(output.name(), origin)));
     StructField[] fields =
         all.stream()

@@ -2,6 +2,7 @@ package dev.weft.plan;
 
 import dev.weft.lake.TableVersion;
 import dev.weft.pipeline.Problem;
+import dev.weft.pipeline.QuarantineTable;
 import dev.weft.pipeline.Table;
 import java.util.List;
 import java.util.Map;
@@ -23,6 +24,18 @@ public record Plan(
     Map<String, ResolvedTable> resolved,
     Map<String, Problem> unreachable,
     Map<String, TableVersion> stored) {
+  public Optional<ResolvedTable> quarantineOf(ResolvedTable table) {
+    return Optional.ofNullable(resolved.get(QuarantineTable.nameFor(table.definition())))
+        .filter(held -> held.recipe() instanceof ResolvedTable.Hold);
+  }
+
+  public Optional<StoredTable> storedTable(ResolvedTable table) {
+    return storedVersion(table)
+        .map(
+            version ->
+                new StoredTable(table, version, quarantineOf(table).flatMap(this::storedVersion)));
+  }
+
   public Optional<TableVersion> storedVersion(ResolvedTable table) {
     return Optional.ofNullable(stored.get(table.definition().name()));
   }

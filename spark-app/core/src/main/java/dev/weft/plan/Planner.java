@@ -9,20 +9,25 @@ import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Problems;
+import dev.weft.pipeline.QuarantineTable;
+import dev.weft.pipeline.QueryTable;
 import dev.weft.pipeline.Table;
 import dev.weft.plugin.Plugins;
 import dev.weft.transform.CalculatorFunction;
+import dev.weft.transform.Screen;
 import java.util.HashMap;
 import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
+import org.apache.spark.sql.types.DataTypes;
 
 /** Resolves the tables of a pipeline in order, and notes every mistake that it can find. */
 public final class Planner {
@@ -32,6 +37,7 @@ public final class Planner {
   private final Constants constants;
   private final Problems problems;
   private final BronzeResolver bronze;
+  private final Resolver.Context context;
   private final Function<Table, Optional<TableVersion>> lake;
   private final Map<String, Shape> shapes = new HashMap<>();
   private final Set<String> sound = new HashSet<>();
@@ -52,6 +58,7 @@ public final class Planner {
     this.problems = problems;
     this.lake = lake;
     sql = new Sql(session);
+    context = new Resolver.Context(pipeline, sql, constants, problems, (column, place) -> {});
     settings = Fingerprint.settingsOf(session);
     bronze = new BronzeResolver(pipeline, extractors, constants.parameters(), problems);
     for (Calculator calculator : constants.calculators()) {
@@ -76,17 +83,18 @@ public final class Planner {
     Set<String> selected = Graph.select(pipeline, only, problems);
     KpiCatalogue.check(pipeline.kpis(), sql, constants, problems);
     for (Table table : order) {
-      if (!selected.contains(table.name())) {
-        continue;
-      }
-      lake.apply(table).ifPresent(version -> stored.put(table.name(), version));
-      if (table instanceof BronzeTable copy) {
-        resolveBronze(copy);
-      } else {
+      if (selected.contains(table.name())) {
+        lake.apply(table).ifPresent(version -> stored.put(table.name(), version));
         pipeline.inputsOf(table).stream()
             .filter(input -> !selected.contains(input.name()))
             .forEach(this::takeAsStored);
-        resolveDerived((DerivedTable) table);
+        if (table instanceof BronzeTable copy) {
+          resolveBronze(copy);
+        } else if (table instanceof QuarantineTable quarantine) {
+          resolveQuarantine(quarantine);
+        } else {
+          resolveDerived(table);
+        }
       }
     }
     return new Plan(order, selected, resolved, unreachable, stored);
@@ -106,54 +114,95 @@ public final class Planner {
       }
     }
     if (drift.isFound()) {
+      Resolver.Context listening =
+          new Resolver.Context(pipeline, sql, constants, new Problems(), drift::noteUse);
       for (Table table : plan.order()) {
-        if (table instanceof DerivedTable derived) {
+        if (table instanceof DerivedTable || table instanceof QueryTable) {
+          Shape own = listening.resolverOf(table).resolve(before);
           before.put(
               table.name(),
-              new DerivedResolver(pipeline, derived, sql, constants, new Problems(), drift::noteUse)
-                  .resolve(before));
+              table.header().snapshot().isPresent()
+                  ? own.with(Periods.DATE, DataTypes.DateType)
+                  : own);
         }
+        new CheckResolver(
+                listening, table, before.getOrDefault(table.name(), Shape.UNKNOWN), before)
+            .resolve(settings);
       }
       drift.report(problems);
     }
   }
 
   private void resolveBronze(BronzeTable table) {
-    bronze
-        .resolve(table)
-        .ifPresent(found -> accept(found, Shape.of(table.name(), found.schema(), found.key())));
-    if (!resolved.containsKey(table.name())) {
+    Optional<BronzeResolver.Described> found = bronze.resolve(table);
+    Shape shape = found.map(BronzeResolver.Described::shape).orElse(Shape.UNKNOWN);
+    Screen screen = screen(table, shape);
+    if (found.isEmpty()) {
       bronze.unreachable(table).ifPresent(problem -> unreachable.put(table.name(), problem));
+    } else if (restsOnSoundTables(table)) {
+      accept(table, Map.of(), found.get().recipe(), screen, Optional.empty());
     }
   }
 
-  private void resolveDerived(DerivedTable table) {
-    DerivedResolver resolver =
-        new DerivedResolver(pipeline, table, sql, constants, problems, (column, place) -> {});
-    Shape shape = resolver.resolve(shapes);
-    shapes.put(table.name(), shape);
-
-    List<String> inputs = pipeline.inputsOf(table).stream().map(Table::name).toList();
-    if (problems.isEmpty() && sound.containsAll(inputs)) {
+  private void resolveDerived(Table table) {
+    Resolver resolver = context.resolverOf(table);
+    Shape own = resolver.resolve(shapes);
+    SnapshotResolver snapshot =
+        new SnapshotResolver(table, Optional.ofNullable(stored.get(table.name())), constants);
+    SnapshotResolver.Resolved whole =
+        problems
+            .attempt(() -> snapshot.resolve(own))
+            .orElse(new SnapshotResolver.Resolved(Shape.UNKNOWN, Optional.empty()));
+    Screen screen = screen(table, whole.shape());
+    if (problems.isEmpty() && restsOnSoundTables(table)) {
       Map<String, String> meaning = new HashMap<>(resolver.meaning());
       meaning.putAll(settings);
-      accept(
-          new ResolvedTable(
-              table,
-              shape.schema(),
-              shape.key(),
-              inputs,
-              Fingerprint.of(pipeline, table, meaning),
-              resolver.recipe(shape)),
-          shape);
+      accept(table, meaning, resolver.recipe(own), screen, whole.periods());
     }
   }
 
-  private void accept(ResolvedTable table, Shape shape) {
-    String name = table.definition().name();
-    resolved.put(name, table);
-    shapes.put(name, shape);
-    sound.add(name);
+  private void resolveQuarantine(QuarantineTable table) {
+    Shape rows = shapes.getOrDefault(table.of().value(), Shape.UNKNOWN);
+    shapes.put(table.name(), rows.with(Screen.REASON, DataTypes.StringType));
+    if (restsOnSoundTables(table)) {
+      accept(
+          table,
+          Map.of(),
+          new ResolvedTable.Hold(table.of().value()),
+          Screen.NONE,
+          Optional.empty());
+    }
+  }
+
+  /** Also keeps the shape for the tables that follow. */
+  private Screen screen(Table table, Shape shape) {
+    shapes.put(table.name(), shape);
+    return new CheckResolver(context, table, shape, shapes).resolve(settings);
+  }
+
+  private boolean restsOnSoundTables(Table table) {
+    return pipeline.inputsOf(table).stream().map(Table::name).allMatch(sound::contains);
+  }
+
+  private void accept(
+      Table table,
+      Map<String, String> meaning,
+      ResolvedTable.Recipe recipe,
+      Screen screen,
+      Optional<Periods> periods) {
+    Shape shape = Objects.requireNonNull(shapes.get(table.name()));
+    resolved.put(
+        table.name(),
+        new ResolvedTable(
+            table,
+            shape.schema(),
+            shape.key(),
+            pipeline.named(table.madeOf()).stream().map(Table::name).toList(),
+            Fingerprint.of(pipeline, table, meaning),
+            recipe,
+            screen,
+            periods));
+    sound.add(table.name());
   }
 
   private void takeAsStored(Table table) {

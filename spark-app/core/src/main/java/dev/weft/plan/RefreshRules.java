@@ -20,14 +20,18 @@ public final class RefreshRules {
 
   private RefreshRules() {}
 
-  /** Why the stored table cannot be built on, whatever its source or inputs have done. */
-  public static Optional<Refresh> rebuildAnyway(
-      ResolvedTable table, Optional<TableVersion> found, boolean full) {
+  /** What is done to a table whatever its source or inputs have done, if anything is. */
+  public static Optional<Refresh> anyway(
+      ResolvedTable table, Optional<StoredTable> found, boolean full) {
     if (found.isEmpty()) {
       return Optional.of(new Refresh.Rebuild("new table"));
+    } else if (table.isClosed()) {
+      return Optional.of(
+          new Refresh.Unchanged(
+              "the period of %s is closed".formatted(table.periods().orElseThrow().current())));
     }
-    TableVersion stored = found.get();
-    return outdated(table, stored)
+    TableVersion stored = found.get().version();
+    return outdated(found.get())
         .or(() -> reason(full, "asked for with --full"))
         .or(() -> reason(!stored.isAsWeftLeftIt(), "another program changed its rows"))
         .or(
@@ -42,6 +46,40 @@ public final class RefreshRules {
                         && !derive.deterministic(),
                     "an expression is not deterministic"))
         .map(Refresh.Rebuild::new);
+  }
+
+  /** Why the stored table and its quarantine are no start for this run. */
+  public static Optional<String> outdated(StoredTable stored) {
+    ResolvedTable table = stored.table();
+    return table
+        .periods()
+        .filter(
+            periods ->
+                stored
+                    .version()
+                    .bookkeeping()
+                    .filter(
+                        kept ->
+                            kept.fingerprint().containsKey(SnapshotResolver.PART)
+                                && !kept.position().equals(periods.position()))
+                    .isPresent())
+        .map(periods -> "the period of %s begins".formatted(periods.current()))
+        .or(() -> outdated(table, stored.version()))
+        .or(() -> reason(!stored.hasItsQuarantine(), "its quarantine is not the one made with it"));
+  }
+
+  /** Why stored rows must be judged again although they are as they were. */
+  public static Optional<String> checksToRepeat(
+      StoredTable stored, Map<String, TableVersion> references) {
+    return reason(
+            !stored.kept().checked().hash().equals(stored.table().screen().hash()),
+            "its checks changed")
+        .or(
+            () ->
+                feeds(stored.kept(), references).entrySet().stream()
+                    .filter(feed -> !(feed.getValue() instanceof Feed.Empty))
+                    .findFirst()
+                    .map(feed -> feed.getKey() + " changed, to which a check refers"));
   }
 
   /** Why the stored table does not mean what the file says now. */
@@ -109,6 +147,11 @@ public final class RefreshRules {
     String names = String.join(", ", changed.keySet());
     if (recipe.obstacle().isPresent()) {
       return new Refresh.Rebuild(names + " changed, and it has " + recipe.obstacle().get());
+    }
+    for (String name : changed.keySet()) {
+      if (!recipe.derivation().follows(name)) {
+        return new Refresh.Rebuild(name + " changed, of which every group can see all rows");
+      }
     }
     long changedRows = changed.values().stream().mapToLong(Long::longValue).sum();
     long inputRows = rowsOf(inputs);

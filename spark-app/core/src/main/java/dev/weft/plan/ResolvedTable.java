@@ -4,13 +4,20 @@ import static java.util.Objects.requireNonNull;
 
 import dev.weft.api.TableRequest;
 import dev.weft.lake.TableVersion;
+import dev.weft.pipeline.Branch;
 import dev.weft.pipeline.Problem;
+import dev.weft.pipeline.QueryTable;
 import dev.weft.pipeline.Table;
 import dev.weft.transform.Derivation;
+import dev.weft.transform.RowRule;
+import dev.weft.transform.Screen;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -26,11 +33,50 @@ public record ResolvedTable(
     Optional<List<String>> key,
     List<String> inputs,
     Fingerprint fingerprint,
-    Recipe recipe) {
+    Recipe recipe,
+    Screen screen,
+    Optional<Periods> periods) {
+
   /** The versions of this table's inputs, in its order. */
   public Map<String, TableVersion> inputsAmong(Map<String, TableVersion> versions) {
+    return among(inputs, versions);
+  }
+
+  /** The same of the tables that its checks refer to. */
+  public Map<String, TableVersion> referencesAmong(Map<String, TableVersion> versions) {
+    return among(screen.references(), versions);
+  }
+
+  /** Its inputs, and the tables that its checks refer to. */
+  public List<String> needs() {
+    return Stream.concat(inputs.stream(), screen.references().stream()).distinct().toList();
+  }
+
+  /** Whether two rows with one key must be looked for before a commit. */
+  public boolean hasUncheckedKey() {
+    return key.isPresent()
+        && (recipe instanceof Copy copy ? !copy.keyEnforced() : definition instanceof QueryTable);
+  }
+
+  /** Whether it is a snapshot that this run may not write. */
+  public boolean isClosed() {
+    return periods.filter(known -> known.state() == Periods.State.CLOSED).isPresent();
+  }
+
+  /** Its stored rows without those of closed periods. */
+  public Dataset<Row> openRows(Dataset<Row> stored) {
+    return periods.map(known -> known.ofCurrent(stored)).orElse(stored);
+  }
+
+  /** Computed rows as it stores them. */
+  public Dataset<Row> asStored(Dataset<Row> rows) {
+    return periods.map(known -> known.stamp(rows)).orElse(rows);
+  }
+
+  private static Map<String, TableVersion> among(
+      List<String> names, Map<String, TableVersion> versions) {
     Map<String, TableVersion> own = new LinkedHashMap<>();
-    inputs.forEach(name -> own.put(name, requireNonNull(versions.get(name))));
+    names.forEach(name -> own.put(name, requireNonNull(versions.get(name))));
     return own;
   }
 
@@ -50,6 +96,13 @@ public record ResolvedTable(
       Derivation derivation,
       boolean deterministic,
       Optional<String> obstacle,
-      Optional<Problem> warning)
+      Optional<Problem> warning,
+      Optional<Unmatched> unmatched)
       implements Recipe {}
+
+  /** From the checks of the table {@code of}, which writes them. */
+  public record Hold(String of) implements Recipe {}
+
+  /** The rows of a branch's input that match no case. */
+  public record Unmatched(Branch branch, String input, RowRule.Condition rows) {}
 }

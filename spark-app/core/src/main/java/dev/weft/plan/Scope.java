@@ -74,7 +74,7 @@ final class Scope {
       Supplier<Expression> parsed,
       Optional<InputColumn> starred) {}
 
-  private record Computed(Expression expression, DataType type, int depth) {}
+  private record Computed(Expression expression, DataType type, int depth, long size) {}
 
   /** Gives the value that already had the name, if one had. */
   Optional<Value> define(Value value) {
@@ -137,6 +137,7 @@ final class Scope {
               .formatted(Names.cycle(path, value.name())));
     }
     if (!references.containsKey(value)) {
+      Nesting.require(beingBound.size() + 1, 0, value.place());
       beingBound.add(value);
       references.put(
           value,
@@ -220,7 +221,14 @@ final class Scope {
                 .mapToInt(needed -> computed(needed).depth())
                 .max()
                 .orElse(0);
-    computed.put(name, new Computed(bound, type, depth));
+    long size =
+        1
+            + namesIn(bound)
+                .filter(computed::containsKey)
+                .mapToLong(needed -> computed(needed).size())
+                .sum();
+    Nesting.require(depth, size, value.place());
+    computed.put(name, new Computed(bound, type, depth, size));
     return UnresolvedAttribute.quoted(name);
   }
 
@@ -248,7 +256,7 @@ final class Scope {
     if (column.type() instanceof NullType) {
       throw Mistake.alreadyReported();
     }
-    column.origin().ifPresent(origin -> uses.accept(origin, usedAt));
+    column.origins().forEach(origin -> uses.accept(origin, usedAt));
   }
 
   private Expression bare(String name, Place usedAt, int lastPosition) {

@@ -8,6 +8,7 @@ import dev.weft.spark.SparkMessages;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.Callable;
+import java.util.function.Supplier;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
 import org.apache.commons.lang3.StringUtils;
@@ -44,6 +45,7 @@ final class Sql {
       "a word such as 'today' cannot stand for a date or time.\n"
           + "Write :run_date, now(), or the date itself.";
 
+  private static final int DEEPEST_EXPRESSION = 200;
   private final SparkSession session;
 
   Sql(SparkSession session) {
@@ -63,6 +65,9 @@ final class Sql {
   Expression item(Text text) {
     Expression parsed =
         parse(text, () -> session.sessionState().sqlParser().parseExpression(text.value()));
+    if (isDeeperThan(parsed, DEEPEST_EXPRESSION)) {
+      throw tooDeep(text);
+    }
     // SQL would take "Unit Price" for the column Unit under the name Price.
     if (parsed instanceof Alias alias
         && !text.value()
@@ -74,6 +79,21 @@ final class Sql {
               .formatted(text));
     }
     return parsed;
+  }
+
+  private static boolean isDeeperThan(Expression node, int levels) {
+    return levels == 0 || node.children().exists(child -> isDeeperThan(child, levels - 1));
+  }
+
+  private static Mistake tooDeep(Text text) {
+    return new Mistake(
+        text.place(),
+        "is nested more than %d levels deep.\nDivide it among several calculators, or use IN for a list."
+            .formatted(DEEPEST_EXPRESSION));
+  }
+
+  LogicalPlan query(Text text) {
+    return parse(text, () -> session.sessionState().sqlParser().parsePlan(text.value()));
   }
 
   List<SortOrder> order(Text text) {
@@ -113,14 +133,28 @@ final class Sql {
         columns.entrySet().stream()
             .map(column -> DataTypes.createStructField(column.getKey(), column.getValue(), true))
             .toArray(StructField[]::new);
+    return analyse(place, () -> query.apply(empty(new StructType(fields))));
+  }
+
+  Dataset<Row> empty(StructType schema) {
+    return session.createDataFrame(List.<Row>of(), schema);
+  }
+
+  Dataset<Row> rowsOf(LogicalPlan plan) {
+    return org.apache.spark.sql.classic.Dataset.ofRows(
+        (org.apache.spark.sql.classic.SparkSession) session, plan);
+  }
+
+  Dataset<Row> analyse(Place place, Supplier<Dataset<Row>> query) {
     try {
-      Dataset<Row> result =
-          query.apply(session.createDataFrame(List.<Row>of(), new StructType(fields)));
+      Dataset<Row> result = query.get();
       result.queryExecution().assertAnalyzed();
       LogicalPlan spelledOut = ReplaceExpressions.apply(result.queryExecution().analyzed());
       if (SpecialDatetimeValues.apply(spelledOut).fastEquals(spelledOut)) {
         return result;
       }
+    } catch (Mistake placed) {
+      throw placed;
     } catch (Exception e) {
       throw new Mistake(
           place,
@@ -154,6 +188,8 @@ final class Sql {
             Option.empty()));
     try {
       return parser.call();
+    } catch (StackOverflowError e) {
+      throw tooDeep(text);
     } catch (Exception e) {
       String remedy =
           text.value().matches("(?is).*\\bINTERVAL\\s+:.*")

@@ -5,20 +5,18 @@ import dev.weft.api.PartedLoad;
 import dev.weft.api.SourceChanges;
 import dev.weft.api.TableRequest;
 import dev.weft.lake.StagedLoad;
-import dev.weft.lake.TableVersion;
-import dev.weft.lake.Write;
 import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Failure;
 import dev.weft.plan.Refresh;
 import dev.weft.plan.RefreshRules;
 import dev.weft.plan.ResolvedTable;
+import dev.weft.plan.StoredTable;
 import dev.weft.spark.Staging;
 import dev.weft.transform.KeySet;
+import dev.weft.transform.Region;
 import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
-import java.util.function.Supplier;
-import java.util.function.UnaryOperator;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -46,16 +44,14 @@ final class BronzeUpdate {
     this.staging = staging;
   }
 
-  static SourceChanges changes(Extractor source, TableRequest request, TableVersion stored) {
+  static SourceChanges changes(Extractor source, TableRequest request, StoredTable stored) {
     return source.changes(
-        request,
-        new Extractor.Stored(
-            stored.bookkeeping().orElseThrow().position(), stored.rowCount(), stored::rows));
+        request, new Extractor.Stored(stored.kept().position(), stored.rowCount(), stored::rows));
   }
 
   Target.Built execute() {
     Optional<Refresh> rebuild =
-        RefreshRules.rebuildAnyway(target.table(), target.stored(), options.full());
+        RefreshRules.anyway(target.table(), target.stored(), options.full());
     if (rebuild.isPresent()) {
       return reload(rebuild.get());
     }
@@ -65,20 +61,16 @@ final class BronzeUpdate {
     }
     String position = source.position(copy.request());
     if (changes instanceof SourceChanges.Some some) {
-      KeySet replaced = KeySet.of(some.replaced(), staging);
-      Write.Merge merge =
-          compare(
-              stored -> replaced.restrict(stored, List.of(some.replaced().columns())), some.rows());
+      Region replaced =
+          Region.of(KeySet.of(some.replaced(), staging), List.of(some.replaced().columns()));
+      Target.Pending merge = compare(replaced, some.rows());
       if (some.rowsAfter().stream().allMatch(rows -> rows == rowsAfter(merge))) {
         return merge(Refresh.of(changes), merge, position);
       }
       changes =
           new SourceChanges.Unknown("the changes found by " + some.method() + " did not add up");
     }
-    return merge(
-        Refresh.of(changes),
-        compare(UnaryOperator.identity(), source.read(copy.request())),
-        position);
+    return merge(Refresh.of(changes), compare(Region.ALL, source.read(copy.request())), position);
   }
 
   private Target.Built reload(Refresh why) {
@@ -98,7 +90,7 @@ final class BronzeUpdate {
 
   private Target.Built readWhole(Refresh why, String position) {
     Extractor.Extract extract = source.read(copy.request());
-    Target.Built built = target.rebuild(why, extract.rows(), this::checkWritten, position);
+    Target.Built built = target.rebuild(why, extract.rows(), this::refuseShrinking, position);
     extract.warnings().forEach(target::note);
     return built;
   }
@@ -115,54 +107,29 @@ final class BronzeUpdate {
       part.extract().warnings().forEach(target::note);
     }
     if (!load.continues()) {
-      return Optional.of(target.publish(why, staged, this::checkWritten, position));
+      return Optional.of(target.publish(why, staged, this::refuseShrinking, position));
     }
     Optional<Dataset<Row>> rows = load.reconcile(staged.rows());
     target.note(
         rows.isPresent()
             ? String.format(Locale.ROOT, "went on from %,d rows that an earlier run had read", kept)
             : "what an earlier run had read could not be brought up to date, and was read again");
-    return rows.map(current -> target.rebuild(why, current, this::checkWritten, position));
+    return rows.map(current -> target.rebuild(why, current, this::refuseShrinking, position));
   }
 
-  private void checkWritten(Supplier<Dataset<Row>> written, long rowCount) {
-    refuseShrinking(rowCount);
-    if (hasUncheckedKey()) {
-      requireUniqueKey(written.get());
-    }
-  }
-
-  private Write.Merge compare(UnaryOperator<Dataset<Row>> scope, Extractor.Extract extract) {
-    Dataset<Row> rows = extract.rows();
-    if (hasUncheckedKey()) {
-      rows = staging.keep(rows).rows();
-      requireUniqueKey(rows);
-    }
-    Write.Merge merge = target.compare(scope, rows, staging);
+  private Target.Pending compare(Region replaced, Extractor.Extract extract) {
+    Target.Pending merge = target.compare(replaced, extract.rows());
     extract.warnings().forEach(target::note);
     return merge;
   }
 
-  private Target.Built merge(Refresh why, Write.Merge merge, String position) {
+  private Target.Built merge(Refresh why, Target.Pending merge, String position) {
     refuseShrinking(rowsAfter(merge));
     return target.merge(why, merge, position);
   }
 
-  private long rowsAfter(Write.Merge merge) {
-    return target.stored().orElseThrow().rowCount()
-        + merge.counts().inserted()
-        - merge.counts().deleted();
-  }
-
-  private boolean hasUncheckedKey() {
-    return target.table().key().isPresent() && !copy.keyEnforced();
-  }
-
-  private void requireUniqueKey(Dataset<Row> rows) {
-    KeyCheck.requireUnique(
-        rows,
-        target.table().key().orElseThrow(),
-        target.table().definition().header().places().of("key"));
+  private long rowsAfter(Target.Pending merge) {
+    return target.stored().orElseThrow().rowCount() + merge.addedRows();
   }
 
   /** A source that is being reloaded, or the wrong database, would otherwise empty every KPI. */
@@ -173,12 +140,12 @@ final class BronzeUpdate {
             .stored()
             .filter(
                 stored ->
-                    stored.isAsWeftLeftIt()
+                    stored.version().isAsWeftLeftIt()
                         && target
                             .table()
                             .fingerprint()
-                            .selectsSameRows(target.kept().fingerprint()))
-            .map(TableVersion::rowCount)
+                            .selectsSameRows(stored.kept().fingerprint()))
+            .map(StoredTable::rowCount)
             .orElse(0L);
     boolean shrinks =
         rowsAfter * 2 < before

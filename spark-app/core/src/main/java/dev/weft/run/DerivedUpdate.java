@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.weft.lake.Feed;
 import dev.weft.lake.TableVersion;
+import dev.weft.plan.Periods;
 import dev.weft.plan.Refresh;
 import dev.weft.plan.RefreshRules;
 import dev.weft.plan.ResolvedTable;
@@ -15,6 +16,7 @@ import dev.weft.transform.Derivation;
 import dev.weft.transform.Input;
 import dev.weft.transform.JoinDerivation;
 import dev.weft.transform.KeySet;
+import dev.weft.transform.Region;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -29,7 +31,7 @@ import org.slf4j.LoggerFactory;
  * those with the code of a rebuild, and writes the rows that differ.
  */
 final class DerivedUpdate {
-  private static final String NO_POSITION = "";
+  private final String position;
 
   private final Target target;
   private final ResolvedTable.Derive recipe;
@@ -45,6 +47,7 @@ final class DerivedUpdate {
     this.recipe = recipe;
     this.versions = versions;
     this.staging = staging;
+    position = target.table().periods().map(Periods::position).orElse("");
   }
 
   static Map<String, Input> inputs(Map<String, TableVersion> versions) {
@@ -52,21 +55,7 @@ final class DerivedUpdate {
         .collect(toMap(Map.Entry::getKey, input -> input.getValue().asInput()));
   }
 
-  Target.Built execute(RunOptions options) {
-    Optional<Refresh> rebuild =
-        RefreshRules.rebuildAnyway(target.table(), target.stored(), options.full());
-    if (rebuild.isPresent()) {
-      return rebuild(rebuild.get());
-    }
-    Map<String, Feed> feeds = RefreshRules.feeds(target.kept(), versions);
-    Refresh refresh = RefreshRules.afterChanges(recipe, versions, feeds);
-    if (refresh instanceof Refresh.Merge) {
-      return merge(refresh, feeds);
-    }
-    return refresh instanceof Refresh.Rebuild ? rebuild(refresh) : target.keep(refresh);
-  }
-
-  private Target.Built merge(Refresh why, Map<String, Feed> feeds) {
+  static Map<String, Change> changes(Map<String, Feed> feeds) {
     Map<String, Change> changes = new HashMap<>();
     feeds.forEach(
         (name, feed) -> {
@@ -74,11 +63,34 @@ final class DerivedUpdate {
             changes.put(name, known.change());
           }
         });
+    return changes;
+  }
+
+  Target.Built execute(RunOptions options) {
+    Optional<Refresh> settled =
+        RefreshRules.anyway(target.table(), target.stored(), options.full());
+    if (settled.isPresent()) {
+      return settled.get() instanceof Refresh.Rebuild
+          ? rebuild(settled.get())
+          : target.keep(settled.get());
+    }
+    Map<String, Feed> feeds = RefreshRules.feeds(target.stored().orElseThrow().kept(), versions);
+    Refresh refresh = RefreshRules.afterChanges(recipe, versions, feeds);
+    if (refresh instanceof Refresh.Merge) {
+      return merge(refresh, changes(feeds));
+    }
+    return refresh instanceof Refresh.Rebuild ? rebuild(refresh) : target.keep(refresh);
+  }
+
+  private Target.Built merge(Refresh why, Map<String, Change> changes) {
     Derivation derivation = recipe.derivation();
     Map<String, Input> inputs = inputs(versions);
     KeySet affected;
+    long newlyUnmatched;
     try {
       affected = derivation.affected(inputs, changes, staging);
+      newlyUnmatched =
+          recipe.unmatched().map(rule -> Verdicts.newlyUnmatched(rule, changes)).orElse(0L);
     } catch (Exception e) {
       // This step alone reads old versions, and rows that a later join would have dropped.
       LoggerFactory.getLogger(DerivedUpdate.class)
@@ -88,12 +100,15 @@ final class DerivedUpdate {
               "the changes could not be followed: "
                   + SparkMessages.brief(ExceptionUtils.getRootCause(e))));
     }
+    recipe
+        .unmatched()
+        .ifPresent(rule -> target.verdicts().addUnmatched(rule, newlyUnmatched, versions));
     if (affected.isEmpty()) {
       return target.advance(
-          new Refresh.Unchanged(why.reason() + ", in nothing that it uses"), NO_POSITION);
+          new Refresh.Unchanged(why.reason() + ", in nothing that it uses"), position);
     }
     // Groups cost a pass over their input either way, and little to compare.
-    if (derivation instanceof JoinDerivation
+    if (derivation.last() instanceof JoinDerivation
         && RefreshRules.isCheaperToRebuild(
             affected.size(), target.stored().orElseThrow().rowCount())) {
       return rebuild(
@@ -104,7 +119,7 @@ final class DerivedUpdate {
                   affected.size())));
     }
     Dataset<Row> rows =
-        derivation instanceof AggregateDerivation
+        derivation.last() instanceof AggregateDerivation
                 && RefreshRules.isCheaperToComputeAllGroups(
                     affected.size(), target.stored().orElseThrow().rowCount(), versions)
             ? affected.restrict(
@@ -112,17 +127,12 @@ final class DerivedUpdate {
                 derivation.scopeColumns())
             : derivation.rows(inputs, affected, staging, target::note);
     return target.merge(
-        why,
-        target.compare(
-            stored -> affected.restrict(stored, derivation.scopeColumns()), rows, staging),
-        NO_POSITION);
+        why, target.compare(Region.of(affected, derivation.scopeColumns()), rows), position);
   }
 
   private Target.Built rebuild(Refresh why) {
+    target.verdicts().countUnmatched(recipe.unmatched(), versions);
     return target.rebuild(
-        why,
-        recipe.derivation().rows(inputs(versions), target::note),
-        (written, rowCount) -> {},
-        NO_POSITION);
+        why, recipe.derivation().rows(inputs(versions), target::note), rowCount -> {}, position);
   }
 }

@@ -1,7 +1,5 @@
 package dev.weft.run;
 
-import static java.util.Objects.requireNonNull;
-
 import dev.weft.api.SourceException;
 import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Busy;
@@ -28,8 +26,7 @@ final class Explanation {
       if (cause instanceof Failure || cause instanceof Busy) {
         return String.valueOf(cause.getMessage());
       } else if (cause instanceof SourceException fault && table instanceof BronzeTable copy) {
-        return copy.explain(fault, requireNonNull(pipeline.sources().get(copy.source())))
-            .toString();
+        return copy.explain(fault, pipeline).toString();
       } else if (Staging.isLoss(cause)) {
         return new Problem(
                 table.place(), "an executor was lost with rows that this table needed.\nRun again.")

@@ -2,10 +2,12 @@ package dev.weft.run;
 
 import dev.weft.lake.Bookkeeping;
 import dev.weft.lake.TableVersion;
+import dev.weft.plan.Periods;
 import dev.weft.plan.Plan;
 import dev.weft.plan.Refresh;
 import dev.weft.plan.RefreshRules;
 import dev.weft.plan.ResolvedTable;
+import dev.weft.plan.StoredTable;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
@@ -28,33 +30,60 @@ public final class Forecast {
     this.options = options;
   }
 
-  /** What a run would do to a table, and how its joins would go on the rows that are stored now. */
-  public record Entry(Refresh refresh, List<String> joins) {}
+  /**
+   * What a run would do to a table; the periods that it missed, and how its joins would go on the
+   * rows that are stored now.
+   */
+  public record Entry(Refresh refresh, List<String> notes) {}
 
   /** Takes the tables in the plan's order. */
   Entry of(ResolvedTable table) {
-    Optional<TableVersion> stored = plan.storedVersion(table);
-    Refresh refresh =
-        RefreshRules.rebuildAnyway(table, stored, options.full())
-            .orElseGet(
-                () ->
-                    table.recipe() instanceof ResolvedTable.Copy copy
-                        ? sources.use(
-                            copy,
-                            source ->
-                                Refresh.of(
-                                    BronzeUpdate.changes(
-                                        source, copy.request(), stored.orElseThrow())))
-                        : derived(table, stored.flatMap(TableVersion::bookkeeping).orElseThrow()));
+    Refresh refresh = refreshOf(table);
     earlier.put(table.definition().name(), refresh);
-    List<String> joins = new ArrayList<>();
+    List<String> notes = new ArrayList<>(table.periods().map(Periods::notes).orElse(List.of()));
     if (table.recipe() instanceof ResolvedTable.Derive recipe
         && table.inputs().stream().allMatch(this::isStoredAsDefined)) {
       recipe
           .derivation()
-          .describeJoins(DerivedUpdate.inputs(table.inputsAmong(plan.stored())), joins::add);
+          .describeJoins(DerivedUpdate.inputs(table.inputsAmong(plan.stored())), notes::add);
     }
-    return new Entry(refresh, joins);
+    return new Entry(refresh, notes);
+  }
+
+  private Refresh refreshOf(ResolvedTable table) {
+    if (table.recipe() instanceof ResolvedTable.Hold hold) {
+      Refresh owner = earlier.get(hold.of());
+      return owner instanceof Refresh.Rebuild
+          ? new Refresh.Rebuild("made with " + hold.of())
+          : owner instanceof Refresh.Merge
+              ? new Refresh.Merge("follows " + hold.of())
+              : new Refresh.Unchanged("so is " + hold.of());
+    }
+    Optional<StoredTable> found = plan.storedTable(table);
+    Optional<Refresh> settled = RefreshRules.anyway(table, found, options.full());
+    if (settled.isPresent()) {
+      return settled.get();
+    }
+    StoredTable stored = found.orElseThrow();
+    Refresh own =
+        table.recipe() instanceof ResolvedTable.Copy copy
+            ? sources.use(
+                copy, source -> Refresh.of(BronzeUpdate.changes(source, copy.request(), stored)))
+            : derived(table, stored.kept());
+    return own instanceof Refresh.Unchanged
+        ? checksToRepeat(stored).<Refresh>map(Refresh.Merge::new).orElse(own)
+        : own;
+  }
+
+  private Optional<String> checksToRepeat(StoredTable stored) {
+    return stored.table().screen().references().stream()
+        .filter(
+            name -> earlier.containsKey(name) && !(earlier.get(name) instanceof Refresh.Unchanged))
+        .findFirst()
+        .map(name -> "a check follows what changes in " + name)
+        .or(
+            () ->
+                RefreshRules.checksToRepeat(stored, stored.table().referencesAmong(plan.stored())));
   }
 
   private boolean isStoredAsDefined(String name) {

@@ -9,15 +9,12 @@ import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problems;
-import dev.weft.pipeline.Table;
 import dev.weft.plan.Plan;
 import dev.weft.plan.ResolvedTable;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import org.jspecify.annotations.Nullable;
 
 /**
@@ -40,9 +37,15 @@ public final class MomentCheck {
   }
 
   public void report(Problems problems) {
+    if (plan.selected().size() == plan.order().size()) {
+      return;
+    }
     for (ResolvedTable table : plan.resolved().values()) {
       List<BronzeTable> asStored =
-          bronzeUnder(table.definition()).stream()
+          pipeline
+              .under(table.definition())
+              .filter(BronzeTable.class::isInstance)
+              .map(BronzeTable.class::cast)
               .filter(input -> !plan.selected().contains(input.name()))
               .toList();
       asStored.stream()
@@ -58,15 +61,6 @@ public final class MomentCheck {
           .findFirst()
           .ifPresent(message -> problems.add(Place.argument("--only"), message));
     }
-  }
-
-  /** Through any number of derived tables. */
-  private Set<BronzeTable> bronzeUnder(Table table) {
-    Set<BronzeTable> found = new LinkedHashSet<>();
-    for (Table input : pipeline.inputsOf(table)) {
-      found.addAll(input instanceof BronzeTable copy ? Set.of(copy) : bronzeUnder(input));
-    }
-    return found;
   }
 
   private boolean isAhead(BronzeTable one, BronzeTable other) {

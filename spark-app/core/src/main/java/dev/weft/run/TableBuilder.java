@@ -1,7 +1,6 @@
 package dev.weft.run;
 
 import static java.util.Objects.requireNonNull;
-import static java.util.stream.Collectors.toMap;
 
 import dev.weft.api.Extractor;
 import dev.weft.api.TableOutcome;
@@ -21,11 +20,13 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.function.Supplier;
 import org.slf4j.LoggerFactory;
 
 /** Brings each table of one run up to date, from its source or from this run's inputs. */
 final class TableBuilder {
-  private final String attemptId;
+  private final Target.Job job;
+  private final Map<String, Supplier<Done>> quarantines = new ConcurrentHashMap<>();
   private final Pipeline pipeline;
   private final Plan plan;
   private final Lake lake;
@@ -40,7 +41,7 @@ final class TableBuilder {
       Lake lake,
       Map<String, Extractor> extractors,
       RunOptions options) {
-    this.attemptId = attemptId;
+    job = new Target.Job(pipeline.name().value(), attemptId, plan, lake);
     this.pipeline = pipeline;
     this.plan = plan;
     this.lake = lake;
@@ -73,17 +74,11 @@ final class TableBuilder {
       throw new Failure(unreachable.toString());
     }
     ResolvedTable table = requireNonNull(plan.resolved().get(definition.name()));
-    Map<String, TableVersion> inputs = table.inputsAmong(versions);
-    Target target =
-        new Target(
-            pipeline.name().value(),
-            attemptId,
-            table,
-            lake.table(definition),
-            plan.storedVersion(table),
-            inputs.entrySet().stream()
-                .collect(toMap(Map.Entry::getKey, input -> input.getValue().asConsumed())));
+    if (table.recipe() instanceof ResolvedTable.Hold) {
+      return requireNonNull(quarantines.get(definition.name())).get();
+    }
     try (Staging staging = new Staging()) {
+      Target target = new Target(job, table, versions, staging);
       Target.Built built =
           table.recipe() instanceof ResolvedTable.Copy copy
               ? sources.use(
@@ -91,13 +86,45 @@ final class TableBuilder {
                   source -> {
                     Target.Built copied =
                         new BronzeUpdate(target, copy, source, options, staging).execute();
-                    source.committed(copy.request());
+                    if (target.quarantine().map(this::commit).orElse(true)) {
+                      source.committed(copy.request());
+                    }
                     return copied;
                   })
-              : new DerivedUpdate(target, (ResolvedTable.Derive) table.recipe(), inputs, staging)
-                  .execute(options);
-      versions.put(definition.name(), built.result().version());
-      return new Done(built.refresh(), built.result().counts(), target.notes());
+              : derive(target, staging);
+      return done(definition.name(), built, target.notes());
     }
+  }
+
+  private Target.Built derive(Target target, Staging staging) {
+    ResolvedTable table = target.table();
+    Target.Built built =
+        new DerivedUpdate(
+                target, (ResolvedTable.Derive) table.recipe(), table.inputsAmong(versions), staging)
+            .execute(options);
+    target.quarantine().ifPresent(this::commit);
+    return built;
+  }
+
+  /** Gives whether it succeeded. Either way that is told as the quarantine's own outcome. */
+  private boolean commit(Quarantine quarantine) {
+    try {
+      Target.Built built = quarantine.commit();
+      Done done = done(quarantine.name(), built, quarantine.notes(built.result().counts().rows()));
+      quarantines.put(quarantine.name(), () -> done);
+      return true;
+    } catch (RuntimeException e) {
+      quarantines.put(
+          quarantine.name(),
+          () -> {
+            throw e;
+          });
+      return false;
+    }
+  }
+
+  private Done done(String name, Target.Built built, List<String> notes) {
+    versions.put(name, built.result().version());
+    return new Done(built.refresh(), built.result().counts(), notes);
   }
 }

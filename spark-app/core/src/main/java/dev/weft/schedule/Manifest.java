@@ -8,12 +8,14 @@ import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Layer;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problems;
+import dev.weft.pipeline.QuarantineTable;
 import dev.weft.pipeline.Schedule;
 import dev.weft.pipeline.Source;
 import dev.weft.pipeline.Table;
@@ -24,8 +26,12 @@ import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.TreeMap;
+import java.util.function.ToIntFunction;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
 
@@ -120,15 +126,7 @@ public record Manifest(List<Pipeline> pipelines, Path folder) {
         .parameters()
         .forEach((name, parameter) -> parameters.put(name, Names.fold(parameter.type().name())));
     ArrayNode tasks = entry.putArray("tasks");
-    List<Source> sources = Pools.sourcesOf(pipeline);
-    for (Source source : sources) {
-      // An Airflow task has one pool.
-      task(
-              tasks,
-              sources.size() == 1 ? "bronze" : "bronze_" + source.name().replaceAll("\\W", "_"),
-              Pools.tablesOf(pipeline, source))
-          .ifPresent(task -> task.put("pool", Pools.of(pipeline, source)));
-    }
+    bronzeTasks(pipeline, tasks);
     Set<Table> last = goldAndItsUsers(pipeline);
     task(
         tasks,
@@ -137,6 +135,46 @@ public record Manifest(List<Pipeline> pipelines, Path folder) {
             .filter(table -> table.layer() == Layer.SILVER && !last.contains(table))
             .toList());
     task(tasks, "gold", pipeline.tables().stream().filter(last::contains).toList());
+  }
+
+  /** One for each source, since an Airflow task has one pool. Files go with the first. */
+  private static void bronzeTasks(Pipeline pipeline, ArrayNode tasks) {
+    List<Source> sources = Pools.sourcesOf(pipeline);
+    List<String> names = sources.stream().map(Source::name).toList();
+    ToIntFunction<Table> turn =
+        table ->
+            table instanceof QuarantineTable held
+                ? turnOf(pipeline.table(held.of().value()).orElseThrow(), names)
+                : turnOf(table, names);
+    List<Table> bronze =
+        pipeline.tables().stream().filter(table -> table.layer() == Layer.BRONZE).toList();
+    // A check cannot refer to a table that a later task reads.
+    boolean asOne =
+        sources.size() < 2
+            || bronze.stream()
+                .anyMatch(
+                    table ->
+                        pipeline.inputsOf(table).stream()
+                            .anyMatch(input -> turn.applyAsInt(input) > turn.applyAsInt(table)));
+    Map<Integer, List<Table>> turns =
+        bronze.stream()
+            .collect(
+                Collectors.groupingBy(
+                    table -> asOne ? 0 : turn.applyAsInt(table),
+                    TreeMap::new,
+                    Collectors.toList()));
+    turns.forEach(
+        (index, tables) ->
+            task(
+                    tasks,
+                    asOne ? "bronze" : "bronze_" + names.get(index).replaceAll("\\W", "_"),
+                    tables)
+                .filter(task -> !sources.isEmpty())
+                .ifPresent(task -> task.put("pool", Pools.of(pipeline, sources.get(index)))));
+  }
+
+  private static int turnOf(Table table, List<String> sources) {
+    return table instanceof BronzeTable copy ? Math.max(0, sources.indexOf(copy.source())) : 0;
   }
 
   private static Optional<ObjectNode> task(ArrayNode tasks, String id, List<Table> tables) {

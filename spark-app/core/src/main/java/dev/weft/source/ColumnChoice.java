@@ -13,7 +13,7 @@ import org.apache.spark.sql.types.DataType;
 import org.slf4j.LoggerFactory;
 
 /** What {@code columns}, {@code exclude}, {@code key}, {@code types} and {@code rename} choose. */
-final class ColumnChoice {
+public final class ColumnChoice {
   private final List<String> available;
   private final List<String> chosen;
   private final List<String> key;
@@ -23,7 +23,7 @@ final class ColumnChoice {
   private final List<SourceException> mistakes = new ArrayList<>();
 
   /** Throws the first mistake, with all others as suppressed exceptions. */
-  ColumnChoice(TableRequest request, List<String> available, List<String> primaryKey) {
+  public ColumnChoice(TableRequest request, List<String> available, List<String> primaryKey) {
     this.available = available;
     List<String> excluded = findAll("exclude", request.exclude());
     chosen =
@@ -51,19 +51,19 @@ final class ColumnChoice {
     }
   }
 
-  List<String> chosen() {
+  public List<String> chosen() {
     return chosen;
   }
 
-  List<String> key() {
+  public List<String> key() {
     return key;
   }
 
-  String lakeName(String column) {
+  public String lakeName(String column) {
     return Names.storable(renamed.getOrDefault(column, column));
   }
 
-  Optional<DataType> typeOf(String column) {
+  public Optional<DataType> typeOf(String column) {
     return Optional.ofNullable(types.get(column));
   }
 

@@ -8,7 +8,8 @@ import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
 /** How a derived table's rows follow from the rows of its inputs, which go by table name. */
-public sealed interface Derivation permits JoinDerivation, AggregateDerivation {
+public sealed interface Derivation
+    permits JoinDerivation, AggregateDerivation, StackedDerivation, QueryDerivation {
   /**
    * Gives the table's rows. May run Spark jobs, to guard joins and to find their hot keys.
    *
@@ -34,4 +35,14 @@ public sealed interface Derivation permits JoinDerivation, AggregateDerivation {
    * @param changes of those inputs that have any
    */
   KeySet affected(Map<String, Input> inputs, Map<String, Change> changes, Staging staging);
+
+  /** Whether {@link #affected} can take changes of this input. */
+  default boolean follows(String input) {
+    return true;
+  }
+
+  /** The derivation that sets the grain. */
+  default Derivation last() {
+    return this;
+  }
 }

@@ -84,12 +84,23 @@ public final class KeySet {
     if (isEmpty() || columns.isEmpty()) {
       return rows.where(lit(isEmpty()));
     }
-    Column matches =
+    return rows.join(broadcastIfFew(values), matching(columns), "left_anti");
+  }
+
+  /** All rows, with a further column that is true in those that {@link #restrict} keeps. */
+  Dataset<Row> flag(Dataset<Row> rows, List<String> columns, String flag) {
+    if (isEmpty()) {
+      return rows.withColumn(flag, lit(false));
+    }
+    return rows.join(broadcastIfFew(values).withColumn(flag, lit(true)), matching(columns), "left")
+        .drop(values.rows().columns());
+  }
+
+  private static Column matching(List<String> columns) {
+    return Columns.allOf(
         IntStream.range(0, columns.size())
             .mapToObj(
-                index -> Columns.named(columns.get(index)).eqNullSafe(Columns.named(name(index))))
-            .reduce(lit(true), Column::and);
-    return rows.join(broadcastIfFew(values), matches, "left_anti");
+                index -> Columns.named(columns.get(index)).eqNullSafe(Columns.named(name(index)))));
   }
 
   /** Spark knows nothing of the size of staged rows. */

@@ -17,6 +17,9 @@ INSERT INTO "receipts"
     SELECT 1 FROM "receipts" WHERE "requisition_id" = line."requisition_id" AND "line_no" = line."line_no")
   ORDER BY 1 LIMIT 5;
 
+-- Two fields of a receipt are swapped: 2 bolts came, and 1,000 of them were rejected.
+INSERT INTO "receipts" VALUES (600100, 200001, 10, @today, 2, 1000);
+
 -- A receipt was booked by mistake, and a supplier changes its name.
 DELETE FROM "receipts" WHERE "receipt_id" = 501000;
 UPDATE "suppliers" SET "name" = 'Elmoteka Group' WHERE "supplier_id" = 1011;

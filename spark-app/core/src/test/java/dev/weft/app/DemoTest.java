@@ -18,7 +18,7 @@ import org.junit.jupiter.api.io.TempDir;
 class DemoTest {
   private static final String LINES =
       """
-      WITH d AS (SELECT "requisition_id" r, "line_no" n, sum("quantity") got, sum("rejected_quantity") bad, max("received_on") at FROM "receipts" GROUP BY r, n),
+      WITH d AS (SELECT "requisition_id" r, "line_no" n, sum("quantity") got, sum("rejected_quantity") bad, max("received_on") at FROM "receipts" WHERE "receipt_id" <> 600100 GROUP BY r, n),
       w AS (
         SELECT l."status" status, l."quantity" qty, l."unit_price" price, l."promised_on" promised, m."standard_price" standard, m."category" category,
                p."name" plant, q."requested_on" requested, o."ordered_on" ordered, s."supplier_id" supplier_id, s."name" supplier,
@@ -33,7 +33,7 @@ class DemoTest {
   @Test
   void everyGoldRowEqualsTheSourcesOwnSql() throws IOException {
     assertThat(Project.weft(Map.of(), "demo", "--in", folder.toString()).exits(0).out())
-        .contains("Norvik Industrial Supply", "Try next", "12 tables merged", "2 tables unchanged");
+        .contains("Norvik Industrial Supply", "Try next", "15 tables merged", "3 tables unchanged", "receipts_quarantine: holds 1 row");
     Project project = new Project(folder);
     Database erp = new Database("jdbc:h2:" + folder.resolve("erp"), "", "");
     String today = Cells.lines(project.table("system/runs").select("parameters.run_date")).get(0);
@@ -73,7 +73,12 @@ class DemoTest {
                 """
                     .formatted(today)));
 
-    List<String> broadcast = project.lines("silver/purchase_lines");
+    Cells.assertSame(project.table("gold/backlog_history"), erp.rows(LINES
+  + "SELECT DATE_TRUNC(MONTH, DATE '%s'), plant, count(*), sum((qty - got) * coalesce(price, standard)) FROM w WHERE status <> 'cancelled' AND got < qty GROUP BY plant".formatted(today)));
+Cells.assertSame(project.table("gold/budget_use").where("category = 'Seals'").drop("budget_used"),
+  erp.rows(LINES + "SELECT category, 300000, sum(qty * price) FROM w WHERE status = 'ordered' AND category = 'Seals' GROUP BY category"));
+
+List<String> broadcast = project.lines("silver/purchase_lines");
     project.write(
         "include \"demo.conf\"\n"
             + "spark { \"spark.sql.autoBroadcastJoinThreshold\" = -1,"

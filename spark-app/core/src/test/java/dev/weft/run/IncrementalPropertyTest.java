@@ -20,17 +20,22 @@ import dev.weft.transform.Columns;
 import dev.weft.transform.Derivation;
 import dev.weft.transform.Input;
 import dev.weft.transform.KeySet;
+import dev.weft.transform.Region;
+import dev.weft.transform.RowRule;
+import dev.weft.transform.Screen;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Optional;
 import java.util.stream.LongStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.MethodSource;
@@ -97,7 +102,9 @@ class IncrementalPropertyTest {
                 .toList());
       }
       for (RandomPipeline.Known table : pipeline.derived()) {
-        now.put(table.name(), states.follow(table.name(), before, now));
+        if (!now.containsKey(table.name())) {
+          states.follow(table.name(), before, now);
+        }
         assertEqual(states.rows(table.name(), now), pipeline, table, step);
       }
       before = now;
@@ -140,48 +147,102 @@ class IncrementalPropertyTest {
     project.command("verify").exits(0);
   }
 
+  @Test
+  void theSeedsReachEveryKindOfTable() {
+    assertThat(seeds().mapToObj(seed -> new RandomPipeline(seed, 1).file()).collect(joining()))
+        .contains(
+            ".union",
+            "branches.",
+            "refresh-by",
+            "require =",
+            "unique =",
+            "references =",
+            "pick =",
+            "many =",
+            "kpis =");
+    assertThat(lakeSeeds().mapToObj(seed -> new RandomPipeline(seed, 1).file()).collect(joining()))
+        .contains(".union", "branches.", "quarantine");
+  }
+
   private void assertEqual(
       Dataset<Row> rows, RandomPipeline pipeline, RandomPipeline.Known table, int step) {
-    assertThat(Cells.sorted(Cells.of(rows.select(Columns.named(pipeline.columnsOf(table))))))
+    assertThat(Cells.sorted(Cells.of(rows.select(Columns.named(pipeline.comparedOf(table))))))
         .as("%s in step %d of%n%s", table.name(), step, pipeline.file())
         .isEqualTo(Cells.sorted(database.rows("SELECT * FROM " + table.name())));
   }
 
   /** Keeps derived tables as lists of rows. After its first step it has no way to rebuild. */
   private record States(SparkSession session, Plan plan, long claimedRows) {
-    List<Row> follow(String name, Map<String, List<Row>> before, Map<String, List<Row>> now) {
+    /** Adds the table, and its quarantine, to the new state. */
+    void follow(String name, Map<String, List<Row>> before, Map<String, List<Row>> now) {
       ResolvedTable table = plan.resolved().get(name);
       ResolvedTable.Derive recipe = (ResolvedTable.Derive) table.recipe();
       assertThat(recipe.obstacle()).isEmpty();
       assertThat(recipe.deterministic()).isTrue();
       Derivation derivation = recipe.derivation();
       Map<String, Input> inputs =
-          table.inputs().stream().collect(toMap(input -> input, input -> input(input, now)));
-      if (before.isEmpty()) {
-        return derivation.rows(inputs, note -> {}).collectAsList();
-      }
-      Map<String, Change> changes =
-          table.inputs().stream()
-              .filter(input -> !before.get(input).equals(now.get(input)))
-              .collect(
-                  toMap(
-                      input -> input,
-                      input ->
-                          new Change(
-                              rows(input, before), rows(input, now), () -> input(input, before))));
-      Multiset<Row> result = LinkedHashMultiset.create(before.get(name));
+          table.needs().stream().collect(toMap(input -> input, input -> input(input, now)));
+      Optional<String> held = plan.quarantineOf(table).map(found -> found.definition().name());
       try (Staging staging = new Staging()) {
+        if (before.isEmpty()) {
+          Screen.Sorted sorted =
+              table
+                  .screen()
+                  .sort(
+                      staging.keep(derivation.rows(inputs, note -> {})).rows(),
+                      new RowRule.Surroundings(inputs, Map.of(), true, staging));
+          now.put(name, sorted.kept().collectAsList());
+          held.ifPresent(quarantine -> now.put(quarantine, sorted.held().collectAsList()));
+          return;
+        }
+        Dataset<Row> stored =
+            held.map(
+                    quarantine ->
+                        rows(name, before).union(rows(quarantine, before).drop(Screen.REASON)))
+                .orElse(rows(name, before));
+        Map<String, Change> changes = changes(table.inputs(), before, now);
+        Region replaced = Region.NONE;
+        Dataset<Row> fresh = stored.limit(0);
         if (!changes.isEmpty()) {
           KeySet affected = derivation.affected(inputs, changes, staging);
           if (!affected.isEmpty()) {
-            affected
-                .restrict(rows(name, before), derivation.scopeColumns())
-                .collectAsList()
-                .forEach(result::remove);
-            result.addAll(derivation.rows(inputs, affected, staging, note -> {}).collectAsList());
+            replaced = Region.of(affected, derivation.scopeColumns());
+            fresh = staging.keep(derivation.rows(inputs, affected, staging, note -> {})).rows();
           }
         }
+        Screen.Sorted sorted =
+            table
+                .screen()
+                .sort(
+                    replaced,
+                    fresh,
+                    stored,
+                    new RowRule.Surroundings(
+                        inputs, changes(table.screen().references(), before, now), false, staging));
+        now.put(name, replace(name, before, sorted.region(), sorted.kept()));
+        held.ifPresent(
+            quarantine ->
+                now.put(quarantine, replace(quarantine, before, sorted.region(), sorted.held())));
       }
+    }
+
+    private Map<String, Change> changes(
+        List<String> names, Map<String, List<Row>> before, Map<String, List<Row>> now) {
+      return names.stream()
+          .filter(input -> !before.get(input).equals(now.get(input)))
+          .collect(
+              toMap(
+                  input -> input,
+                  input ->
+                      new Change(
+                          rows(input, before), rows(input, now), () -> input(input, before))));
+    }
+
+    private List<Row> replace(
+        String name, Map<String, List<Row>> before, Region region, Dataset<Row> fresh) {
+      Multiset<Row> result = LinkedHashMultiset.create(before.get(name));
+      region.inside(rows(name, before)).collectAsList().forEach(result::remove);
+      result.addAll(fresh.collectAsList());
       return List.copyOf(result);
     }
 

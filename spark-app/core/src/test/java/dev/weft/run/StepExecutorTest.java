@@ -8,6 +8,7 @@ import dev.weft.api.TableOutcome.Mode;
 import dev.weft.api.TaskFigures;
 import dev.weft.pipeline.DerivedTable;
 import dev.weft.pipeline.Layer;
+import dev.weft.pipeline.Origin;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Places;
 import dev.weft.pipeline.Table;
@@ -39,11 +40,13 @@ class StepExecutorTest {
             Optional.empty(),
             false,
             Optional.empty(),
+            Optional.empty(),
+            List.of(),
             Optional.empty());
     Table table =
         new DerivedTable(
             header,
-            new Text("", Place.argument(name)),
+            new Origin.From(new Text("", Place.argument(name))),
             List.of(),
             List.of(),
             Map.of(),

@@ -67,7 +67,7 @@ class AirflowTest {
                         + " source_run_id = '"
                         + runId
                         + "'"))
-        .hasSize(4)
+        .hasSize(6)
         .contains(List.of("weft://demo/gold/plant_overview"));
     assertThat(
             airflow

@@ -13,6 +13,7 @@ import dev.weft.pipeline.Problems;
 import dev.weft.plan.Constants;
 import dev.weft.plan.Plan;
 import dev.weft.plan.Planner;
+import dev.weft.plan.QueryTree;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.plugin.Plugins;
 import dev.weft.spark.Sessions;
@@ -75,7 +76,7 @@ public final class InMemory implements Extractor {
     Files.writeString(
         file, "name = test, lake = lake, sources.s.url = memory, " + bronze + "\n" + body);
     Problems problems = new Problems();
-    Pipeline pipeline = PipelineReader.read(file, problems);
+    Pipeline pipeline = QueryTree.withInputsOfQueries(PipelineReader.read(file, problems));
     Plugins plugins = Plugins.load(file.getParent(), problems);
     session = Sessions.open(pipeline, plugins, problems);
     Constants constants =

@@ -4,11 +4,13 @@ import static java.util.stream.Collectors.joining;
 
 import com.typesafe.config.ConfigUtil;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Random;
+import java.util.Set;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 
@@ -29,6 +31,7 @@ public final class RandomPipeline {
   private final List<Known> tables = new ArrayList<>();
   private final Map<String, String> queries = new LinkedHashMap<>();
   private final StringBuilder file = new StringBuilder();
+  private final Set<String> quarantined = new HashSet<>();
 
   /**
    * {@code unique} is a column that identifies a row; it is NULL in one group of a grouped table.
@@ -47,7 +50,14 @@ public final class RandomPipeline {
               "t" + index, COLUMNS, random.nextInt(4) > 0 ? Optional.of("id") : Optional.empty()));
     }
     for (int index = 0; index < 3; index++) {
-      derive("d" + index);
+      if (random.nextInt(7) == 0) {
+        rank("d" + index);
+      } else {
+        derive("d" + index);
+      }
+      if (random.nextInt(3) == 0) {
+        quarantine(tables.get(tables.size() - 1));
+      }
     }
   }
 
@@ -65,6 +75,13 @@ public final class RandomPipeline {
 
   public List<String> columnsOf(Known table) {
     return perHistory("w", table.columns());
+  }
+
+  /** What is compared of a table: its columns, and a quarantine's reasons. */
+  public List<String> comparedOf(Known table) {
+    return quarantined.contains(table.name())
+        ? Stream.concat(columnsOf(table).stream(), Stream.of("_weft_reason")).toList()
+        : columnsOf(table);
   }
 
   public List<String> keyOf(Known table) {
@@ -90,7 +107,8 @@ public final class RandomPipeline {
       }
       commands.add("ANALYZE " + table.name());
     }
-    queries.forEach((name, query) -> commands.add("CREATE VIEW " + name + " AS " + query));
+    queries.forEach(
+        (name, query) -> commands.add("CREATE MATERIALIZED VIEW " + name + " AS " + query));
     commands.add("ALTER DATABASE " + database.name() + " SET jit = off");
     database.execute(commands.toArray(String[]::new));
   }
@@ -103,6 +121,7 @@ public final class RandomPipeline {
         commands.add(change(any(sources()), history, random.nextInt(IDS)));
       }
     }
+    queries.keySet().forEach(name -> commands.add("REFRESH MATERIALIZED VIEW " + name));
     database.execute(commands.toArray(String[]::new));
   }
 
@@ -159,11 +178,18 @@ public final class RandomPipeline {
   private void derive(String name) {
     List<Aliased> inputs = new ArrayList<>();
     Known from = random.nextBoolean() ? tables.get(tables.size() - 1) : any(tables);
-    inputs.add(new Aliased(from.name(), from));
-    StringBuilder sql = new StringBuilder(" FROM " + from.name());
+    StringBuilder sql = new StringBuilder(" FROM ");
+    switch (random.nextInt(5)) {
+      case 0 -> sql.append(union(name, from, inputs));
+      case 1 -> sql.append(branch(name, from, inputs));
+      default -> {
+        inputs.add(new Aliased(from.name(), from));
+        sql.append(from.name());
+        file.append("silver.%s.from = %s\n".formatted(name, from.name()));
+      }
+    }
     file.append(
-        "silver.%s {\n from = %s\n deletion-vectors = %s\n joins = [\n"
-            .formatted(name, from.name(), random.nextBoolean()));
+        "silver.%s {\n deletion-vectors = %s\n joins = [\n".formatted(name, random.nextBoolean()));
     for (int left = random.nextInt(4); left > 0; left--) {
       sql.append(join(inputs));
     }
@@ -187,6 +213,125 @@ public final class RandomPipeline {
       queries.put(name, "SELECT %s, %s AS c%s".formatted(items, calculated, sql));
       tables.add(new Known(name, List.of("x", "y", "c"), Optional.empty()));
     }
+  }
+
+  private String union(String name, Known first, List<Aliased> inputs) {
+    List<Known> parts =
+        List.of(first, any(tables.stream().filter(other -> !other.equals(first)).toList()));
+    Known all =
+        new Known(
+            name,
+            parts.stream().flatMap(part -> part.columns().stream()).distinct().toList(),
+            Optional.empty());
+    inputs.add(new Aliased(name, all));
+    file.append("silver.%s.union = %s\n".formatted(name, parts.stream().map(Known::name).toList()));
+    return parts.stream()
+        .map(
+            part ->
+                columnsOf(all).stream()
+                    .map(
+                        column ->
+                            columnsOf(part).contains(column)
+                                ? column
+                                : "CAST(NULL AS INT) AS " + column)
+                    .collect(joining(", ", "SELECT ", " FROM " + part.name())))
+        .collect(joining(" UNION ALL ", "(", ") " + name));
+  }
+
+  /**
+   * The table gets the second case, and perhaps the else; the first fills one that is compared too.
+   */
+  private String branch(String name, Known from, List<Aliased> inputs) {
+    String first = any(from.columns()) + " < 2";
+    String second = "mod(%s, 2) = 0".formatted(any(from.columns()));
+    boolean hasElse = random.nextBoolean();
+    file.append(
+        "branches.%1$s { from = %2$s, cases = [{ when = \"%3$s\", into = silver.%1$s_first }, { when = \"%4$s\", into = silver.%1$s }%5$s] }\n"
+            .formatted(
+                name,
+                from.name(),
+                first,
+                second,
+                hasElse ? ", { into = silver." + name + " }" : ""));
+    String columns = String.join(", ", columnsOf(from));
+    file.append("silver.%s_first.columns = [%s]\n".formatted(name, columns));
+    queries.put(
+        name + "_first", "SELECT %s FROM %s WHERE %s".formatted(columns, from.name(), first));
+    tables.add(new Known(name + "_first", from.columns(), from.unique()));
+    inputs.add(new Aliased(from.name(), from));
+    return "(SELECT * FROM %1$s WHERE (%2$s) IS NOT TRUE AND (%3$s)) %1$s"
+        .formatted(from.name(), first, hasElse ? "true" : second);
+  }
+
+  private void rank(String name) {
+    Known from = any(tables);
+    String group = any(from.columns());
+    String value = any(from.columns());
+    String query =
+        "SELECT %s, rank() OVER (PARTITION BY %s ORDER BY %s NULLS LAST) AS c FROM %s"
+            .formatted(
+                String.join(", ", perHistory("w", List.of(group + " AS x", value + " AS y"))),
+                String.join(", ", perHistory("w", List.of(group))),
+                value,
+                from.name());
+    file.append(
+        "silver.%s { sql = \"%s\", refresh-by = %s }\n"
+            .formatted(name, query, perHistory("w", List.of("x"))));
+    queries.put(name, query);
+    tables.add(new Known(name, List.of("x", "y", "c"), Optional.empty()));
+  }
+
+  private void quarantine(Known table) {
+    String name = table.name();
+    List<String> reasons = new ArrayList<>();
+    int kinds = 1 + random.nextInt(7);
+    for (int kind : IntStream.range(0, 3).filter(bit -> (kinds >> bit & 1) == 1).toArray()) {
+      List<String> columns =
+          kind == 1
+              ? table.columns().subList(0, 2 + random.nextInt(2))
+              : List.of(any(table.columns()));
+      Known other = any(tables.subList(0, tables.size() - 1));
+      String to = any(other.columns());
+      String sameHistory = histories == 1 ? "" : " AND o.w = r.w";
+      file.append(
+          "silver.%s.checks.k%d { on-fail = quarantine, %s }\n"
+              .formatted(
+                  name,
+                  kind,
+                  List.of(
+                          "require = \"%s <> 3\"".formatted(columns.get(0)),
+                          "unique = " + perHistory("w", columns),
+                          "references = %s, using = %s, to = %s"
+                              .formatted(
+                                  other.name(),
+                                  perHistory("w", columns),
+                                  perHistory("w", List.of(to))))
+                      .get(kind)));
+      String fails =
+          List.of(
+                  "(r.%s <> 3) IS NOT TRUE".formatted(columns.get(0)),
+                  "(SELECT count(*) FROM r o WHERE %s%s) > 1"
+                      .formatted(
+                          columns.stream()
+                              .map("o.%1$s = r.%1$s"::formatted)
+                              .collect(joining(" AND ")),
+                          sameHistory),
+                  "r.%1$s IS NOT NULL AND NOT EXISTS (SELECT 1 FROM %2$s o WHERE o.%3$s = r.%1$s%4$s)"
+                      .formatted(columns.get(0), other.name(), to, sameHistory))
+              .get(kind);
+      reasons.add("CASE WHEN %s THEN 'k%d' END".formatted(fails, kind));
+    }
+    queries.put(
+        name + "_judged",
+        "WITH r AS MATERIALIZED (%s) SELECT r.*, concat_ws(', ', %s) AS reason FROM r"
+            .formatted(queries.remove(name), String.join(", ", reasons)));
+    queries.put(
+        name,
+        "SELECT %s FROM %s_judged WHERE reason = ''"
+            .formatted(String.join(", ", columnsOf(table)), name));
+    queries.put(name + "_quarantine", "SELECT * FROM %s_judged WHERE reason <> ''".formatted(name));
+    quarantined.add(name + "_quarantine");
+    tables.add(new Known(name + "_quarantine", table.columns(), table.unique()));
   }
 
   private String join(List<Aliased> inputs) {

@@ -1,0 +1,188 @@
+package dev.weft.files;
+
+import dev.weft.pipeline.FileSource;
+import java.io.IOException;
+import java.util.ArrayDeque;
+import java.util.ArrayList;
+import java.util.Deque;
+import java.util.Iterator;
+import java.util.List;
+import java.util.Optional;
+import java.util.regex.Pattern;
+import java.util.stream.IntStream;
+import java.util.stream.Stream;
+
+/**
+ * The table in a sheet or a delimited file: its header, and its rows without what surrounds them.
+ */
+final class Grid implements AutoCloseable {
+  private static final int LINES_TO_JUDGE_BY = 30;
+  private static final Pattern TOTAL =
+      Pattern.compile(
+          "(?iu)((grand|sub)"
+              + " ?)?(totals?|totale|totaal|sum|summe|suma|gesamt(summe|ergebnis)?|ergebnis|total"
+              + " général|合计|总计|合計|總計|итого) ?:?");
+
+  private final InputFile file;
+  private final FileSource source;
+  private final Stream<Line> lines;
+  private final Iterator<Line> unread;
+  private final Deque<Line> ahead = new ArrayDeque<>();
+  private final List<String> notes = new ArrayList<>();
+  private final Line header;
+  private final int width;
+  private long sums;
+
+  private Grid(InputFile file, FileSource source, Stream<Line> lines) {
+    this.file = file;
+    this.source = source;
+    this.lines = lines;
+    long first = source.number("header-row").orElse(1);
+    unread = lines.filter(line -> line.number() >= first && line.filled() > 0).iterator();
+    lookAhead(LINES_TO_JUDGE_BY);
+    if (ahead.isEmpty()) {
+      throw file.fault(
+          "file",
+          " is empty%s.\nExport it again, or remove it."
+              .formatted(first > 1 ? " from row " + first : ""));
+    }
+    header = source.setting("header-row").isPresent() ? ahead.remove() : findHeader();
+    width =
+        1
+            + IntStream.range(0, header.cells().size())
+                .filter(column -> !header.at(column).isEmpty())
+                .max()
+                .orElseThrow();
+  }
+
+  static Grid open(InputFile file, FileSource source) throws IOException {
+    Stream<Line> lines =
+        source.format() == FileSource.Format.EXCEL
+            ? SheetLines.of(file, source)
+            : DelimitedLines.of(file, source);
+    try {
+      return new Grid(file, source, lines);
+    } catch (RuntimeException e) {
+      lines.close();
+      throw e;
+    }
+  }
+
+  /**
+   * Only rows of a single cell pass for a title. Anything else above the header must be declared.
+   */
+  private Line findHeader() {
+    List<Line> start = List.copyOf(ahead);
+    int titles = (int) start.stream().takeWhile(line -> line.filled() == 1).count();
+    long wide = start.stream().filter(line -> line.filled() > 1).count();
+    boolean hasTitle = titles > 0 && wide > 1 && 2 * wide > start.size() - titles;
+    for (int left = hasTitle ? titles : 0; left > 0; left--) {
+      ahead.remove();
+    }
+    Line found = ahead.remove();
+    Spellings spellings = new Spellings(source);
+    boolean namesNothing =
+        found.cells().stream().allMatch(cell -> cell.isEmpty() || spellings.isValue(cell));
+    boolean standsApart =
+        found.filled() == 1 && !ahead.isEmpty() && ahead.element().number() > found.number() + 1;
+    if (namesNothing || standsApart) {
+      throw file.fault(
+          found.number(),
+          "header-row",
+          "this may not be the header.\nSet \"header-row\" to the row that names the columns%s."
+              .formatted(
+                  source.format() == FileSource.Format.EXCEL ? "" : ", and check \"delimiter\""));
+    }
+    if (hasTitle) {
+      notes.add("%s: left out the title above row %d".formatted(file.name(), found.number()));
+    }
+    return found;
+  }
+
+  private void lookAhead(int count) {
+    while (ahead.size() < count && unread.hasNext()) {
+      ahead.add(unread.next());
+    }
+  }
+
+  /** By position; empty where a column has no name. */
+  List<String> names() {
+    return IntStream.range(0, width).mapToObj(column -> header.at(column).text()).toList();
+  }
+
+  Stream<Line> rows() {
+    return Stream.generate(this::next)
+        .takeWhile(Optional::isPresent)
+        .map(Optional::orElseThrow)
+        .filter(line -> !line.isSum())
+        .onClose(this::close);
+  }
+
+  private Optional<Line> next() {
+    Optional<Integer> footer = source.number("footer-rows");
+    lookAhead(footer.orElse(0) + 2);
+    if (ahead.size() <= footer.orElse(0)) {
+      return Optional.empty();
+    }
+    Line line = ahead.remove();
+    if (line.isSum()) {
+      sums++;
+      return Optional.of(line);
+    }
+    if (footer.isEmpty()
+        && ahead.isEmpty()
+        && line.cells().stream().anyMatch(cell -> TOTAL.matcher(cell.text()).matches())) {
+      throw file.fault(
+          line.number(),
+          "footer-rows",
+          "looks like a total, which would count twice.\n"
+              + "Set footer-rows = 1 to leave it out, or 0 to keep it.");
+    }
+    requireShapeOfHeader(line);
+    return Optional.of(line);
+  }
+
+  private void requireShapeOfHeader(Line line) {
+    String remedy =
+        "\"header-row\" or \"footer-rows\" if other text stands above or below the table.";
+    if (line.cells().size() < width && source.format() != FileSource.Format.EXCEL) {
+      throw file.fault(
+          line.number(),
+          "footer-rows",
+          "has only %d of the %d cells that the header in row %d has.\nComplete it, or set %s"
+              .formatted(line.cells().size(), width, header.number(), remedy));
+    }
+    for (int column = 0; column < line.cells().size(); column++) {
+      if (!line.at(column).isEmpty() && header.at(column).isEmpty()) {
+        throw file.fault(
+            line.number(),
+            "header-row",
+            "has a value in column %d, to which the header in row %d gives no name.\nName the column%s, or set %s"
+                .formatted(
+                    column + 1,
+                    header.number(),
+                    source.format() == FileSource.Format.EXCEL
+                        ? ""
+                        : ", quote a cell that holds the delimiter",
+                    remedy));
+      }
+    }
+  }
+
+  /** What was left out unasked. Whole once the rows are read. */
+  List<String> notes() {
+    return sums == 0
+        ? notes
+        : Stream.concat(
+                notes.stream(),
+                Stream.of(
+                    "%s: left out %d row%s with the sum of a column"
+                        .formatted(file.name(), sums, sums == 1 ? "" : "s")))
+            .toList();
+  }
+
+  @Override
+  public void close() {
+    lines.close();
+  }
+}

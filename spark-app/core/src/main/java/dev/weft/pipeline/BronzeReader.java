@@ -1,0 +1,74 @@
+package dev.weft.pipeline;
+
+import dev.weft.api.TableRequest;
+import java.time.Duration;
+import java.util.List;
+import java.util.Optional;
+import java.util.OptionalLong;
+import java.util.Set;
+import java.util.stream.Stream;
+
+/** Reads one table of the {@code bronze} section. */
+final class BronzeReader {
+  private static final List<String> KEYS =
+      List.of("source", "file", "key", "columns", "exclude", "types", "rename", "allow-shrink");
+  private static final List<String> OF_DATABASES =
+      List.of("table", "query", "where", "cursor", "lookback", "compare-keys-every");
+
+  private BronzeReader() {}
+
+  static BronzeTable read(Table.Header header, Section section, Set<String> sources) {
+    section.allowOnly(
+        Stream.of(KEYS, OF_DATABASES, FileSource.KEYS, TableReader.COMMON_KEYS)
+            .flatMap(List::stream)
+            .toList());
+    section.requireOneOf("source", "file");
+    section.forbidBoth("columns", "exclude");
+    section.allowOnlyBeside("file", FileSource.KEYS);
+    boolean isFile = section.has("file");
+    String source = section.filled("source").map(Text::value).orElse("");
+    if (isFile) {
+      section.allowOnlyBeside("source", OF_DATABASES);
+    } else {
+      section.requireOneOf("table", "query");
+    }
+    if (!source.isEmpty() && !sources.contains(source)) {
+      section.complain("source", Names.unknown("source", source, sources));
+    }
+    return new BronzeTable(
+        header,
+        isFile ? "the files of " + header.name() : source,
+        isFile ? FileSource.read(section) : Optional.empty(),
+        section.filled("table").map(Text::value),
+        section.sql("query").map(Text::value),
+        section.sql("where").map(Text::value),
+        Text.values(section.texts("key")),
+        Text.values(section.texts("columns")),
+        Text.values(section.texts("exclude")),
+        PipelineReader.plain(section.freeKeys("types")),
+        PipelineReader.plain(section.freeKeys("rename")),
+        cursor(section),
+        section.flag("allow-shrink").orElse(false));
+  }
+
+  private static Optional<TableRequest.Cursor> cursor(Section section) {
+    for (String key : List.of("lookback", "compare-keys-every")) {
+      if (section.has(key) && !section.has("cursor")) {
+        section.complain(key, "belongs to a cursor.\nSet \"cursor\", or remove this.");
+      }
+    }
+    boolean inSteps =
+        section.text("lookback").filter(text -> text.value().matches("\\d{1,18}")).isPresent();
+    return section
+        .filled("cursor")
+        .map(
+            column ->
+                new TableRequest.Cursor(
+                    column.value(),
+                    inSteps ? Optional.empty() : section.duration("lookback"),
+                    inSteps
+                        ? OptionalLong.of(Long.parseLong(section.required("lookback").value()))
+                        : OptionalLong.empty(),
+                    section.duration("compare-keys-every").orElse(Duration.ZERO)));
+  }
+}

@@ -1,0 +1,23 @@
+package dev.weft.plan;
+
+import dev.weft.transform.StackedDerivation;
+import java.util.List;
+import java.util.Optional;
+
+/** What a union or a branch puts in the place of {@code from}. */
+interface Stack {
+  /** The name by which expressions know its rows. */
+  String alias();
+
+  Shape shape();
+
+  /** Only if there was no mistake. */
+  List<StackedDerivation.Part> parts(List<String> columns);
+
+  /** What decides the rows in these columns, besides the definition. */
+  String meaning(List<String> columns);
+
+  default Optional<ResolvedTable.Unmatched> unmatched() {
+    return Optional.empty();
+  }
+}

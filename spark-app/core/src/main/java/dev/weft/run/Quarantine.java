@@ -1,0 +1,69 @@
+package dev.weft.run;
+
+import dev.weft.lake.Checked;
+import dev.weft.lake.Write;
+import dev.weft.plan.Refresh;
+import dev.weft.plan.ResolvedTable;
+import dev.weft.spark.Staging;
+import dev.weft.transform.Screen;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+
+/**
+ * The rows that a table's checks hold back. Delta commits one table at a time, so the table commits
+ * first and names the attempt that writes these; a run that finds another rebuilds both.
+ */
+final class Quarantine {
+  private final ResolvedTable table;
+  private final Writer writer;
+  private final String owner;
+  private Optional<Write> due = Optional.empty();
+
+  Quarantine(Target.Job job, ResolvedTable table) {
+    this.table = table;
+    writer = new Writer(job, table, Map.of());
+    owner = table.inputs().get(0);
+  }
+
+  String name() {
+    return table.definition().name();
+  }
+
+  void replace(Dataset<Row> held) {
+    due = Optional.of(new Write.Replace(held, Write.Check.NONE));
+  }
+
+  Write.Merge compare(Screen.Sorted sorted, Staging staging) {
+    return writer.compare(sorted.region(), sorted.held(), staging, note -> {});
+  }
+
+  void merge(Write.Merge merge) {
+    due = Optional.<Write>of(merge).filter(write -> merge.counts().total() > 0);
+  }
+
+  boolean isDue() {
+    return due.isPresent();
+  }
+
+  Target.Built commit() {
+    return due.map(
+            write ->
+                new Target.Built(
+                    write instanceof Write.Merge
+                        ? new Refresh.Merge("follows " + owner)
+                        : new Refresh.Rebuild("made with " + owner),
+                    writer.commit(write, "", Checked.NONE)))
+        .orElseGet(
+            () ->
+                new Target.Built(new Refresh.Unchanged("no row came or left"), writer.unchanged()));
+  }
+
+  List<String> notes(long rows) {
+    return rows == 0
+        ? List.of()
+        : List.of("holds %s that failed a check of %s".formatted(Verdicts.rows(rows), owner));
+  }
+}

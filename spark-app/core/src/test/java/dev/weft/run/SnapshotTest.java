@@ -1,0 +1,93 @@
+package dev.weft.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.testing.Database;
+import dev.weft.testing.Project;
+import java.nio.file.Path;
+import java.util.List;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+class SnapshotTest {
+  private static final String TABLES =
+      """
+      bronze.stock { source = db, table = stock }
+      kpis { total = "sum(qty)", n = "count(*)" }
+      gold.history { from = stock, %s }
+      """;
+  private static final String FIRST = "by = [plant], kpis = [total], snapshot = month";
+
+  private final Database database =
+      Database.postgres()
+          .execute(
+              "CREATE TABLE stock (id int PRIMARY KEY, plant text, qty int)",
+              "INSERT INTO stock VALUES (1, 'a', 1), (2, 'b', 2)");
+
+  @TempDir Path folder;
+
+  private Project project(String keys) {
+    return new Project(folder).define(database, TABLES.formatted(keys));
+  }
+
+  private static String on(String day) {
+    return "--param=run_date=" + day;
+  }
+
+  @Test
+  void closedPeriodsSurviveEverything() {
+    Project project = project(FIRST).run(on("2025-01-10"));
+    database.execute("UPDATE stock SET qty = 10 WHERE id = 1");
+    assertThat(project.outcomes(on("2025-01-31")).get("history"))
+        .startsWith("incremental +0 ~1 -0");
+    assertThat(project.command("plan", on("2025-04-01")).exits(0).out())
+        .contains(
+            "the period of 2025-04-01 begins", "missed the 2 months from 2025-02-01 to 2025-03-01");
+    assertThat(project.command("run", on("2025-04-01")).exits(0).out())
+        .contains("missed the 2 months");
+    database.execute("DELETE FROM stock WHERE id = 2");
+    project.run(on("2025-04-02")).command("verify").exits(0);
+    assertThat(project.outcomes(on("2025-02-15"), "--full").get("history"))
+        .endsWith("the period of 2025-02-01 is closed");
+    project.run(on("2025-04-03"), "--full");
+    assertThat(project.lines("gold/history"))
+        .containsExactlyInAnyOrder("2025-01-01|a|10", "2025-01-01|b|2", "2025-04-01|a|10");
+
+    for (String edit : List.of("by = [plant], kpis = [total]", FIRST.replace("month", "day"))) {
+      assertThat(project(edit).command("run", "--full").exits(2).err())
+          .contains("holds closed periods, by month");
+    }
+    assertThat(
+            project(FIRST.replace("[plant]", "[\"id AS plant\"]")).command("check").exits(2).err())
+        .contains("\"plant\" is string in the closed periods, and would now be int");
+
+    project(
+            "kpis = [n, total], snapshot = month, checks.some { require = \"n > 1\", on-fail ="
+                + " quarantine }")
+        .run(on("2025-04-04"));
+    assertThat(project.lines("gold/history_quarantine"))
+        .containsExactly("2025-04-01|1|10|NULL|some");
+    database.execute("INSERT INTO stock VALUES (3, 'c', 3)");
+    project.run(on("2025-04-05"));
+    assertThat(project.command("check", on("2025-04-05")).exits(0).out())
+        .contains("gold.history: 4 columns, no key");
+
+    project.byHand("gold/history", "ALTER TABLE %s UNSET TBLPROPERTIES ('weft.bookkeeping')");
+    project.run(on("2025-05-01")).command("maintain", "--purge", "history").exits(0);
+    project.command("verify").exits(0);
+    assertThat(project.lines("gold/history"))
+        .containsExactlyInAnyOrder(
+            "2025-01-01|NULL|10|a",
+            "2025-01-01|NULL|2|b",
+            "2025-04-01|2|13|NULL",
+            "2025-05-01|2|13|NULL");
+  }
+
+  @Test
+  void aRunDatedInTheFutureDoesNotCloseThePresent() {
+    Project project = project(FIRST.replace("month", "week")).run(on("2999-01-03"));
+    assertThat(project.command("run").exits(0).out())
+        .contains("holds the week of 2998-12-31, from a run with a later run_date");
+    assertThat(project.lines("gold/history")).hasSize(4);
+  }
+}
