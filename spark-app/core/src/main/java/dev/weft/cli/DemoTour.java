@@ -25,8 +25,10 @@ final class DemoTour {
               "Backlog, by days overdue (gold.backlog_ageing)",
               "SELECT overdue, sum(line_count) AS line_count, sum(open_value) AS open_value FROM"
                   + " backlog_ageing GROUP BY overdue ORDER BY min(most_days_overdue)"),
-Map.entry("Spend against the budget in budget.xlsx (gold.budget_use)",
-"SELECT category, budget, spent, round(100 * budget_used, 1) AS `used %` FROM budget_use ORDER BY budget_used DESC"));
+          Map.entry(
+              "Spend against the budget in budget.xlsx (gold.budget_use)",
+              "SELECT category, budget, spent, round(100 * budget_used, 1) AS `used %` FROM"
+                  + " budget_use ORDER BY budget_used DESC"));
 
   private DemoTour() {}
 

@@ -45,7 +45,11 @@ final class DelimitedLines {
             .setting("delimiter")
             .orElseGet(
                 () -> declared.matches() ? declared.group(1) : delimiterOf(start, file, source));
-    CSVParser parser = format(delimiter).parse(file.openText(source.encoding()));
+    CSVFormat format =
+        source.setting("quotes").equals(Optional.of("false"))
+            ? format(delimiter).builder().setQuote(null).get()
+            : format(delimiter);
+    CSVParser parser = format.parse(file.openText(source.encoding()));
     Iterator<CSVRecord> records = parser.iterator();
     return Stream.generate(() -> next(records, parser.getRecordNumber() + 1, file))
         .takeWhile(Optional::isPresent)
@@ -66,7 +70,8 @@ final class DelimitedLines {
             number,
             "delimiter",
             "a cell that begins with a quote does not end with one.\n"
-                + "Close it, and double each quote inside it; or set \"delimiter\".");
+                + "Close it, and double each quote inside it; or set \"delimiter\", or quotes ="
+                + " false.");
       }
       throw e;
     }

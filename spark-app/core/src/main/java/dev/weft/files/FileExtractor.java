@@ -30,7 +30,6 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Extract;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.NullType;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
@@ -62,15 +61,22 @@ public final class FileExtractor implements Extractor {
   public TableShape describe(TableRequest table) {
     String meaning =
         DigestUtils.sha256Hex(
-            List.of(source.meaning(), timezone, table.columns(), table.exclude(), table.types())
+            List.of(
+                    source.meaning(),
+                    timezone,
+                    table.columns(),
+                    table.exclude(),
+                    table.types(),
+                    table.key(),
+                    table.rename())
                 .toString());
     FilePosition stored = FilePosition.parse(storedPosition.get());
     Listing listing = Listing.of(source, session.sessionState().newHadoopConf());
     FileFormat format =
         switch (source.format()) {
-          case EXCEL, CSV, TSV -> new GridFormat(source, timezone, session);
+          case EXCEL, CSV, TSV -> new GridFormat(source, table, timezone, session);
           case JSONL -> new JsonLinesFormat(source, session);
-          case PARQUET -> new ParquetFormat(listing.root(), session);
+          case PARQUET -> new ParquetFormat(source, listing.root(), session);
         };
     FilePosition before =
         stored.meaning().equals(meaning)
@@ -83,7 +89,11 @@ public final class FileExtractor implements Extractor {
               .or(() -> describe(table, listing, format, before, listing.files()))
               .orElseThrow();
     } catch (SourceException known) {
-      throw known;
+      // The same keys have worked, so it is the file that lost a column.
+      throw known.kind() == SourceException.Kind.WRONG_TABLE && !before.stamps().isEmpty()
+          ? new SourceException(
+              SourceException.Kind.UNREADABLE, known.key(), String.valueOf(known.getMessage()))
+          : known;
     } catch (Exception e) {
       InputFile first = listing.files().get(0);
       throw (listing.files().size() == 1
@@ -123,10 +133,7 @@ public final class FileExtractor implements Extractor {
           choice
               .typeOf(column)
               .orElseGet(() -> changed.isEmpty() ? old : format.typeOf(changed, column, old));
-      Optional<DataType> both =
-          old instanceof NullType || found instanceof NullType
-              ? Optional.of(old instanceof NullType ? found : old)
-              : Widening.of(old, found);
+      Optional<DataType> both = Widening.ofKnown(old, found);
       if (partly && both.isEmpty()) {
         return Optional.empty();
       }

@@ -1,5 +1,6 @@
 package dev.weft.files;
 
+import dev.weft.api.SourceException;
 import dev.weft.pipeline.FileSource;
 import java.io.IOException;
 import java.util.ArrayDeque;
@@ -32,6 +33,11 @@ final class Grid implements AutoCloseable {
   private final Line header;
   private final int width;
   private long sums;
+  private Line last;
+  private Line lastWide;
+  // Of one cell each, since the last wider one.
+  private int loneRows;
+  private boolean endsApart;
 
   private Grid(InputFile file, FileSource source, Stream<Line> lines) {
     this.file = file;
@@ -47,6 +53,8 @@ final class Grid implements AutoCloseable {
               .formatted(first > 1 ? " from row " + first : ""));
     }
     header = source.setting("header-row").isPresent() ? ahead.remove() : findHeader();
+    last = header;
+    lastWide = header;
     width =
         1
             + IntStream.range(0, header.cells().size())
@@ -81,11 +89,10 @@ final class Grid implements AutoCloseable {
     }
     Line found = ahead.remove();
     Spellings spellings = new Spellings(source);
-    boolean namesNothing =
-        found.cells().stream().allMatch(cell -> cell.isEmpty() || spellings.isValue(cell));
+    boolean holdsValue = found.cells().stream().anyMatch(spellings::isValue);
     boolean standsApart =
         found.filled() == 1 && !ahead.isEmpty() && ahead.element().number() > found.number() + 1;
-    if (namesNothing || standsApart) {
+    if (holdsValue || standsApart) {
       throw file.fault(
           found.number(),
           "header-row",
@@ -114,7 +121,12 @@ final class Grid implements AutoCloseable {
     return Stream.generate(this::next)
         .takeWhile(Optional::isPresent)
         .map(Optional::orElseThrow)
-        .filter(line -> !line.isSum())
+        .filter(
+            line ->
+                !line.isSum()
+                    && IntStream.range(0, width)
+                        .anyMatch(
+                            column -> !line.at(column).isEmpty() && !header.at(column).isEmpty()))
         .onClose(this::close);
   }
 
@@ -122,24 +134,39 @@ final class Grid implements AutoCloseable {
     Optional<Integer> footer = source.number("footer-rows");
     lookAhead(footer.orElse(0) + 2);
     if (ahead.size() <= footer.orElse(0)) {
+      refuseFooter(footer);
       return Optional.empty();
     }
     Line line = ahead.remove();
+    loneRows = line.filled() == 1 && width > 1 ? loneRows + 1 : 0;
+    endsApart = loneRows > 0 && (endsApart || line.number() > last.number() + 1);
+    last = line;
+    lastWide = loneRows > 0 ? lastWide : line;
     if (line.isSum()) {
       sums++;
       return Optional.of(line);
     }
-    if (footer.isEmpty()
-        && ahead.isEmpty()
-        && line.cells().stream().anyMatch(cell -> TOTAL.matcher(cell.text()).matches())) {
-      throw file.fault(
-          line.number(),
-          "footer-rows",
-          "looks like a total, which would count twice.\n"
-              + "Set footer-rows = 1 to leave it out, or 0 to keep it.");
-    }
     requireShapeOfHeader(line);
     return Optional.of(line);
+  }
+
+  private void refuseFooter(Optional<Integer> declared) {
+    if (!declared.equals(Optional.of(0))
+        && lastWide.number() > header.number()
+        && !lastWide.isSum()
+        && lastWide.cells().stream().anyMatch(cell -> TOTAL.matcher(cell.text()).matches())) {
+      throw footer(lastWide, "a total, which would count twice", declared.orElse(0) + loneRows + 1);
+    } else if (declared.isEmpty() && endsApart && !last.isSum()) {
+      throw footer(last, "a note below the table", loneRows);
+    }
+  }
+
+  private SourceException footer(Line line, String what, int rows) {
+    return file.fault(
+        line.number(),
+        "footer-rows",
+        "looks like %s.\nSet footer-rows = %d to leave it out, or 0 to keep it."
+            .formatted(what, rows));
   }
 
   private void requireShapeOfHeader(Line line) {
@@ -153,11 +180,14 @@ final class Grid implements AutoCloseable {
               .formatted(line.cells().size(), width, header.number(), remedy));
     }
     for (int column = 0; column < line.cells().size(); column++) {
-      if (!line.at(column).isEmpty() && header.at(column).isEmpty()) {
+      // Beyond the header of a delimited file, it shows that cells have slipped.
+      boolean passedOver =
+          source.picksColumns() && (column < width || source.format() == FileSource.Format.EXCEL);
+      if (!line.at(column).isEmpty() && header.at(column).isEmpty() && !passedOver) {
         throw file.fault(
             line.number(),
             "header-row",
-            "has a value in column %d, to which the header in row %d gives no name.\nName the column%s, or set %s"
+            "has a value in column %d, to which the header in row %d gives no name.\nName the column%s, list the others under \"columns\", or set %s"
                 .formatted(
                     column + 1,
                     header.number(),

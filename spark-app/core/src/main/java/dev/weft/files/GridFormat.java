@@ -1,8 +1,10 @@
 package dev.weft.files;
 
 import dev.weft.api.Extractor;
+import dev.weft.api.TableRequest;
 import dev.weft.files.Spellings.Habit;
 import dev.weft.pipeline.FileSource;
+import dev.weft.pipeline.Names;
 import java.io.IOException;
 import java.io.Serializable;
 import java.time.ZoneId;
@@ -12,6 +14,7 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -29,12 +32,14 @@ import org.jspecify.annotations.Nullable;
 final class GridFormat implements FileFormat {
   private static final int MOST_NOTES = 5;
   private final FileSource source;
+  private final TableRequest table;
   private final ZoneId timezone;
   private final SparkSession session;
   private final FileTasks tasks;
   private final Map<String, GridProfile> profiles = new HashMap<>();
 
-  GridFormat(FileSource source, ZoneId timezone, SparkSession session) {
+  GridFormat(FileSource source, TableRequest table, ZoneId timezone, SparkSession session) {
+    this.table = table;
     this.source = source;
     this.timezone = timezone;
     this.session = session;
@@ -48,9 +53,19 @@ final class GridFormat implements FileFormat {
       FileSource options = source;
       Iterator<GridProfile> found =
           tasks.summarise(unread, file -> new GridProfile(file, options)).iterator();
-      unread.forEach(file -> profiles.put(file.name(), found.next()));
+      unread.forEach(file -> profiles.put(file.name(), found.next().trusting(this::mayHoldValues)));
     }
     return files.stream().map(file -> Objects.requireNonNull(profiles.get(file.name()))).toList();
+  }
+
+  /** A position such as 1.10 must not decide how the amounts beside it are read. */
+  private boolean mayHoldValues(String column) {
+    Predicate<String> isIt = name -> Names.storable(name).equalsIgnoreCase(Names.storable(column));
+    return (table.columns().isEmpty() || table.columns().stream().anyMatch(isIt))
+        && table.exclude().stream().noneMatch(isIt)
+        && table.types().entrySet().stream()
+            .noneMatch(
+                type -> isIt.test(type.getKey()) && type.getValue().equalsIgnoreCase("string"));
   }
 
   @Override

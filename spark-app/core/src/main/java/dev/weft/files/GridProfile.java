@@ -6,10 +6,11 @@ import dev.weft.pipeline.FileSource;
 import java.io.IOException;
 import java.io.Serializable;
 import java.util.ArrayList;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Optional;
+import java.util.function.Predicate;
 import java.util.regex.Pattern;
-import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
@@ -31,6 +32,8 @@ final class GridProfile implements Serializable {
   private final ArrayList<String> names;
   private final ArrayList<Cells> columns = new ArrayList<>();
   private final ArrayList<String> notes = new ArrayList<>();
+
+  private final EnumSet<Habit> proven = EnumSet.noneOf(Habit.class);
 
   private static final class Cells implements Serializable {
     private static final long serialVersionUID = 1L;
@@ -84,6 +87,18 @@ final class GridProfile implements Serializable {
     return cell.isEmpty() || source.nullValues().contains(cell.text());
   }
 
+  /** Lets these columns show how the file spells what is ambiguous in others. */
+  GridProfile trusting(Predicate<String> column) {
+    for (int index = 0; index < names.size(); index++) {
+      Cells cells = columns.get(index);
+      if (!names.get(index).isEmpty() && column.test(names.get(index)) && !cells.hasCodes) {
+        proven.addAll(cells.numbers.proven());
+        proven.addAll(cells.dates.proven());
+      }
+    }
+    return this;
+  }
+
   List<String> names() {
     return names.stream().filter(name -> !name.isEmpty()).toList();
   }
@@ -116,8 +131,10 @@ final class GridProfile implements Serializable {
     Cells cells = columns.get(positionOf(column));
     if (cells.sheetError != null) {
       throw misfit(cells.sheetError, column, "a spreadsheet's error");
-    } else if (cells.filled == 0 || before instanceof StringType) {
-      return cells.filled == 0 ? DataTypes.NullType : before;
+    } else if (cells.filled == cells.placeholders) {
+      return DataTypes.NullType;
+    } else if (before instanceof StringType) {
+      return before;
     } else if (cells.truths == cells.filled) {
       return DataTypes.BooleanType;
     } else if (cells.dates.misfit().isEmpty()) {
@@ -155,14 +172,6 @@ final class GridProfile implements Serializable {
   }
 
   Habit habitOf(String column, Tally.Kind kind) {
-    return columns
-        .get(positionOf(column))
-        .of(kind)
-        .habit(
-            file,
-            column,
-            columns.stream()
-                .flatMap(cells -> cells.of(kind).proven().stream())
-                .collect(Collectors.toSet()));
+    return columns.get(positionOf(column)).of(kind).habit(file, column, proven);
   }
 }

@@ -1,5 +1,7 @@
 package dev.weft.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import dev.weft.api.SourceException;
 import dev.weft.pipeline.FileSource;
 import dev.weft.pipeline.Names;
@@ -42,9 +44,14 @@ record InputFile(Path path, String name, long size, long modified, SerializableC
 
   /** Throws on bytes that are not in the encoding. */
   BufferedReader openText(Charset encoding) throws IOException {
-    return new BufferedReader(
-        new InputStreamReader(
-            BOMInputStream.builder().setInputStream(open()).get(), encoding.newDecoder()));
+    BOMInputStream bytes = BOMInputStream.builder().setInputStream(open()).get();
+    if (bytes.hasBOM() && !encoding.equals(UTF_8)) {
+      bytes.close();
+      throw fault(
+          "encoding",
+          " is marked as UTF-8.\nSave it in %s, or remove \"encoding\".".formatted(encoding));
+    }
+    return new BufferedReader(new InputStreamReader(bytes, encoding.newDecoder()));
   }
 
   /** To be called after reading, so that half of a file that is being written is never taken. */

@@ -2,27 +2,28 @@ package dev.weft.files;
 
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.StreamReadFeature;
+import com.fasterxml.jackson.core.StreamWriteFeature;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.json.JsonMapper;
+import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.api.Extractor;
 import dev.weft.pipeline.FileSource;
 import dev.weft.pipeline.Names;
 import java.io.BufferedReader;
 import java.io.IOException;
+import java.io.Serializable;
+import java.io.UncheckedIOException;
 import java.util.ArrayList;
 import java.util.HashMap;
-import java.util.LinkedHashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Column;
-import org.apache.spark.sql.Dataset;
-import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
@@ -30,27 +31,40 @@ import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.AtomicType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.NullType;
+import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 
 /**
- * One object on each line, typed by Spark's reader. The lines are checked first, since Spark names
- * no line, replaces bytes that are not text, and takes one of two equal keys.
+ * One object on each line, decoded by Spark. The lines are checked first, since Spark names no
+ * line, replaces bytes that are not text, and takes one of two equal keys.
  */
 final class JsonLinesFormat implements FileFormat {
   private static final int MOST_COLUMNS = 2_000;
   private static final ObjectMapper STRICT =
       JsonMapper.builder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
+          .enable(StreamWriteFeature.WRITE_BIGDECIMAL_AS_PLAIN)
           .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS)
+          .enable(DeserializationFeature.USE_BIG_DECIMAL_FOR_FLOATS)
           .build();
 
   private final FileSource source;
   private final SparkSession session;
   private final FileTasks tasks;
-  private final Map<List<InputFile>, StructType> inferred = new HashMap<>();
+  private final Map<List<InputFile>, List<Map<String, Seen>>> profiles = new HashMap<>();
+
+  /** One key in one file. {@code clash} is the first row where it is of another kind, or 0. */
+  private record Seen(String key, DataType type, long clash) implements Serializable {
+    Seen and(Seen later, long row) {
+      return new Seen(
+          key,
+          JsonTypes.holdingBoth(type, later.type),
+          clash == 0 && differ(type, later.type) ? row : clash);
+    }
+  }
 
   JsonLinesFormat(FileSource source, SparkSession session) {
     this.source = source;
@@ -58,84 +72,115 @@ final class JsonLinesFormat implements FileFormat {
     tasks = new FileTasks(session, source);
   }
 
-  @Override
-  public List<String> columns(List<InputFile> files) {
-    FileSource options = source;
-    List<String> names =
-        tasks.summarise(files, file -> keysIn(file, options)).stream()
-            .flatMap(List::stream)
-            .distinct()
-            .toList();
-    if (names.stream().map(Names::fold).distinct().count() < names.size()) {
-      throw files
-          .get(0)
-          .fault(
-              "file",
-              " or a file after it spells one key in two cases.\nSpell each key in one way.");
-    }
-    return names;
+  private static boolean differ(DataType first, DataType second) {
+    return !(first instanceof NullType || second instanceof NullType)
+        && !first.getClass().equals(second.getClass())
+        && !(first instanceof NumericType && second instanceof NumericType);
   }
 
-  private static List<String> keysIn(InputFile file, FileSource source) throws IOException {
-    Set<String> keys = new LinkedHashSet<>();
+  private List<Map<String, Seen>> profilesOf(List<InputFile> files) {
+    FileSource options = source;
+    return profiles.computeIfAbsent(
+        files, some -> tasks.summarise(some, file -> profile(file, options)));
+  }
+
+  /** By folded key. */
+  private static Map<String, Seen> profile(InputFile file, FileSource source) throws IOException {
+    Map<String, Seen> keys = new LinkedHashMap<>();
     try (BufferedReader text = file.openText(source.encoding())) {
       long number = 0;
       for (String line = text.readLine(); line != null; line = text.readLine()) {
-        number++;
-        if (!line.isBlank()) {
-          objectIn(file, number, line).fieldNames().forEachRemaining(keys::add);
-        }
+        long row = ++number;
+        objectIn(file, row, line)
+            .forEachEntry(
+                (key, value) ->
+                    keys.merge(
+                        Names.fold(key),
+                        new Seen(key, JsonTypes.of(value), 0),
+                        (earlier, later) -> earlier.and(later, row)));
         if (keys.size() > MOST_COLUMNS) {
           throw file.fault(
-              number, "file", "has more than 2,000 different keys.\nMake values of them.");
+              row, "file", "has more than 2,000 different keys.\nMake values of them.");
         }
       }
     }
     if (keys.isEmpty()) {
       throw file.fault("file", " is empty.\nExport it again, or remove it.");
     }
-    return List.copyOf(keys);
+    return keys;
   }
 
-  private static JsonNode objectIn(InputFile file, long number, String line) {
+  private static JsonNode objectIn(InputFile file, long row, String line) {
     String fault = "it is another kind of value";
     try {
-      JsonNode value = STRICT.readTree(line);
-      if (value.isObject()) {
+      JsonNode value = STRICT.readTree(line.isBlank() ? "{}" : line);
+      if (value.propertyStream().map(field -> Names.fold(field.getKey())).distinct().count()
+              == value.size()
+          && value.isObject()) {
         return value;
+      } else if (value.isObject()) {
+        fault = "two of its keys differ in case alone";
       }
     } catch (JsonProcessingException e) {
-      fault = StringUtils.substringBefore(e.getOriginalMessage(), " (start marker");
+      fault = StringUtils.substringBefore(e.getOriginalMessage(), " (");
     }
     throw file.fault(
-        number,
+        row,
         "file",
         "is not a JSON object: %s.\nWrite one whole object on each line.".formatted(fault));
   }
 
   @Override
-  public DataType typeOf(List<InputFile> files, String column, DataType before) {
-    StructType schema =
-        inferred.computeIfAbsent(
-            files,
-            some ->
-                session
-                    .read()
-                    .option("prefersDecimal", true)
-                    .option("dropFieldIfAllNull", true)
-                    .option("mode", "FAILFAST")
-                    .json(lines(some).select("line").as(Encoders.STRING()))
-                    .schema());
-    return Names.find(column, List.of(schema.fieldNames()))
-        .map(name -> schema.apply(name).dataType())
-        .orElse(DataTypes.NullType);
+  public List<String> columns(List<InputFile> files) {
+    return profilesOf(files).stream()
+        .flatMap(keys -> keys.values().stream())
+        .map(Seen::key)
+        .distinct()
+        .toList();
   }
 
-  private Dataset<Row> lines(List<InputFile> files) {
+  @Override
+  public DataType typeOf(List<InputFile> files, String column, DataType before) {
+    Seen all = new Seen(column, DataTypes.NullType, 0);
+    for (int index = 0; index < files.size(); index++) {
+      Seen own = profilesOf(files).get(index).get(Names.fold(column));
+      all = own == null ? all : all.and(own, 1);
+      if (own != null && own.clash() + all.clash() > 0) {
+        throw files
+            .get(index)
+            .fault(
+                "types",
+                "%s \"%s\" holds another kind of value than before.\nCorrect it, or set its type, as with types { \"%2$s\" = string }."
+                    .formatted(own.clash() > 0 ? ", row " + own.clash() + ":" : ":", column));
+      }
+    }
+    return all.type() instanceof NullType ? all.type() : JsonTypes.storable(all.type());
+  }
+
+  @Override
+  public Extractor.Extract read(List<InputFile> files, StructType schema) {
+    StructType parsed = new StructType();
+    List<Column> columns = new ArrayList<>();
+    for (StructField field : schema.fields()) {
+      boolean isSingle = field.dataType() instanceof AtomicType;
+      parsed =
+          parsed.add(Names.fold(field.name()), isSingle ? DataTypes.StringType : field.dataType());
+      Column value = functions.col("object").getField(Names.fold(field.name()));
+      columns.add(
+          isSingle && !(field.dataType() instanceof StringType)
+              ? ExactCast.of(functions.nullif(value, functions.lit("")), field)
+              : value);
+    }
+    columns.add(functions.col("file"));
+    Column object = functions.from_json(functions.col("line"), parsed, Map.of("mode", "FAILFAST"));
     FileSource options = source;
-    return session.createDataFrame(
-        tasks.read(files, file -> linesOf(file, options)),
-        StructType.fromDDL("file STRING, line STRING"));
+    return () ->
+        session
+            .createDataFrame(
+                tasks.read(files, file -> linesOf(file, options)),
+                StructType.fromDDL("file STRING, line STRING"))
+            .withColumn("object", object)
+            .select(columns.toArray(Column[]::new));
   }
 
   private static Stream<Row> linesOf(InputFile file, FileSource source) throws IOException {
@@ -143,32 +188,26 @@ final class JsonLinesFormat implements FileFormat {
     return text.lines()
         .onClose(() -> IOUtils.closeQuietly(text))
         .filter(line -> !line.isBlank())
-        .map(line -> RowFactory.create(file.name(), line));
+        .map(line -> RowFactory.create(file.name(), forSpark(line)));
   }
 
-  @Override
-  public Extractor.Extract read(List<InputFile> files, StructType schema) {
-    // Single values are read as text and then cast, so that "types" can make a date of a string.
-    StructType parsed = new StructType();
-    List<Column> columns = new ArrayList<>();
-    for (StructField field : schema.fields()) {
-      parsed =
-          parsed.add(
-              field.name(),
-              field.dataType() instanceof AtomicType ? DataTypes.StringType : field.dataType());
-      Column value = functions.col("object").getField(field.name());
-      boolean isWhole = field.dataType() instanceof IntegralType;
-      columns.add(
-          field.dataType() instanceof StringType || !(field.dataType() instanceof AtomicType)
-              ? value
-              : ExactCast.of(
-                  functions.nullif(
-                      isWhole ? functions.regexp_replace(value, "\\.0+$", "") : value,
-                      functions.lit("")),
-                  field));
+  /** Spark matches keys by their case, and reads a number as text only by way of a double. */
+  private static String forSpark(String line) {
+    try {
+      ObjectNode plain = STRICT.createObjectNode();
+      STRICT
+          .readTree(line)
+          .forEachEntry(
+              (key, value) ->
+                  plain.set(
+                      Names.fold(key),
+                      value.isNumber()
+                          ? plain.textNode(
+                              value.decimalValue().stripTrailingZeros().toPlainString())
+                          : value));
+      return STRICT.writeValueAsString(plain);
+    } catch (JsonProcessingException e) {
+      throw new UncheckedIOException(e);
     }
-    columns.add(functions.col("file"));
-    Column object = functions.from_json(functions.col("line"), parsed, Map.of("mode", "FAILFAST"));
-    return () -> lines(files).withColumn("object", object).select(columns.toArray(Column[]::new));
   }
 }

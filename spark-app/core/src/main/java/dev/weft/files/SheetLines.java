@@ -11,11 +11,13 @@ import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Collections;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Set;
 import java.util.regex.Matcher;
 import java.util.regex.Pattern;
 import java.util.stream.Collectors;
@@ -67,7 +69,7 @@ final class SheetLines {
       // A sheet lists its merged cells after its last row.
       try (Workbook book = Workbooks.open(copy, file)) {
         Sheet sheet = choose(book, file, source);
-        sheet.forEach(row -> {});
+        requireCalculated(sheet, copy, file);
         name = sheet.getSheetName();
         lines = new SheetLines(file, sheet.getMergedRegions());
       }
@@ -79,6 +81,27 @@ final class SheetLines {
     } catch (IOException | RuntimeException e) {
       Files.delete(copy);
       throw e;
+    }
+  }
+
+  /** Reads all rows. Some programs write 0 for each formula, and leave the rest to Excel. */
+  private static void requireCalculated(Sheet sheet, Path copy, InputFile file) throws IOException {
+    Set<Boolean> zero = new HashSet<>();
+    for (Row row : sheet) {
+      for (Cell cell : row) {
+        if (cell instanceof StreamingCell && cell.getCellType() == CellType.FORMULA) {
+          zero.add(
+              cell.getCachedFormulaResultType() == CellType.NUMERIC
+                  && !cell.getStringCellValue().isEmpty()
+                  && cell.getNumericCellValue() == 0);
+        }
+      }
+    }
+    if (zero.equals(Set.of(true)) && Workbooks.asksForCalculation(copy)) {
+      throw file.fault(
+          "file",
+          " was saved without the values of its formulas.\n"
+              + "Open it in a spreadsheet program, and save it.");
     }
   }
 
@@ -156,7 +179,7 @@ final class SheetLines {
                               + column
                               + "\\$?\\d+:\\$?"
                               + column
-                              + "\\$?\\d+|\\w*\\[[^@\\[]*])\\)")));
+                              + "\\$?\\d+|\\w*\\[[^@#\\[]*])\\)")));
     } catch (IllegalStateException sharedWithAnotherCell) {
       return false;
     }
@@ -190,15 +213,19 @@ final class SheetLines {
     double value = cell.getNumericCellValue();
     CellStyle style = cell.getCellStyle();
     String format = style == null ? "" : Objects.toString(style.getDataFormatString(), "");
+    int id = style == null ? 0 : style.getDataFormat();
+    // POI does not know the built-in dates of East Asian Excel.
     boolean isTime =
-        style != null && value >= 0 && DateUtil.isADateFormat(style.getDataFormat(), format);
+        value >= 0
+            && (DateUtil.isADateFormat(id, format)
+                || (id >= 27 && id <= 36)
+                || (id >= 50 && id <= 58));
     boolean isClock =
-        isTime && format.replaceAll("\"[^\"]*\"|\\[[^]]{3,}]", "").matches("(?i)[^dy]*[hs][^dy]*");
+        DateUtil.isADateFormat(id, format)
+            && format.replaceAll("\"[^\"]*\"|\\[[^]]{3,}]", "").matches("(?i)[^dy]*[hs][^dy]*");
     // Codes such as 00123 and times of day mean what they show.
     if (isClock || format.matches("00+")) {
-      return Line.Cell.of(
-          formatter.formatRawCellContents(
-              value, style == null ? 0 : style.getDataFormat(), format));
+      return Line.Cell.of(formatter.formatRawCellContents(value, id, format));
     }
     return new Line.Cell(
         isTime

@@ -1,5 +1,7 @@
 package dev.weft.files;
 
+import static java.nio.charset.StandardCharsets.UTF_8;
+
 import com.github.pjfanning.xlsx.StreamingReader;
 import dev.weft.api.SourceException;
 import java.io.IOException;
@@ -57,6 +59,15 @@ final class Workbooks {
       return WorkbookFactory.create(copy.toFile(), null, true);
     } catch (EncryptedDocumentException e) {
       throw file.fault("file", " has a password.\nSave it without one.");
+    }
+  }
+
+  static boolean asksForCalculation(Path copy) throws IOException {
+    try (ZipFile zip = new ZipFile(copy.toFile())) {
+      ZipEntry book = zip.getEntry("xl/workbook.xml");
+      return book != null
+          && new String(zip.getInputStream(book).readNBytes((int) MIB), UTF_8)
+              .matches("(?s).*fullCalcOnLoad=\"(1|true)\".*");
     }
   }
 

@@ -1,7 +1,5 @@
 package dev.weft.pipeline;
 
-import java.util.function.Supplier;
-
 import java.io.Serializable;
 import java.nio.charset.Charset;
 import java.time.format.DateTimeFormatter;
@@ -11,6 +9,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 
 /**
@@ -19,17 +18,19 @@ import java.util.stream.Stream;
  * @param path as written: a file, folder or glob, which may be a Hadoop URI
  * @param folder where a relative path starts
  * @param settings the keys that are given, other than {@code file}
+ * @param picksColumns whether the table lists the only columns that it wants
  */
 public record FileSource(
     String path,
     String folder,
     Format format,
     Map<String, String> settings,
-    List<String> nullValues)
+    List<String> nullValues,
+    boolean picksColumns)
     implements Serializable {
   private static final List<String> OF_CELLS =
       List.of("header-row", "footer-rows", "decimal-mark", "date-format", "null-values");
-  private static final List<String> OF_TEXT = List.of("encoding", "delimiter");
+  private static final List<String> OF_TEXT = List.of("encoding", "delimiter", "quotes");
   static final List<String> KEYS =
       Stream.of(List.of("format", "sheet"), OF_TEXT, OF_CELLS).flatMap(List::stream).toList();
 
@@ -107,7 +108,8 @@ public record FileSource(
                     path.place().folder().toString(),
                     known,
                     Map.copyOf(settings),
-                    Text.values(section.texts("null-values"))));
+                    Text.values(section.texts("null-values")),
+                    section.has("columns")));
   }
 
   private static Optional<Format> formatOf(String path) {
@@ -123,6 +125,7 @@ public record FileSource(
               value.matches("[1-9]\\d{0,5}") ? null : "must be a row's number, from 1.";
           case "footer-rows" ->
               value.matches("\\d{1,3}") ? null : "must be a number of rows, from 0 to 999.";
+          case "quotes" -> value.matches("true|false") ? null : "must be true or false.";
           case "decimal-mark" -> value.matches("[.,]") ? null : "must be \".\" or \",\".";
           case "delimiter" ->
               value.matches("[^\"\\r\\n]+")
@@ -143,8 +146,8 @@ public record FileSource(
   }
 
   private static boolean accepts(Supplier<?> parser) {
-try {
-return parser.get() != null;
+    try {
+      return parser.get() != null;
     } catch (IllegalArgumentException e) {
       return false;
     }

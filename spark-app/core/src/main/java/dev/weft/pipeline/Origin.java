@@ -45,7 +45,13 @@ public sealed interface Origin {
 
     @Override
     public String meaning() {
-      return List.of(branch.from(), branch.conditions(), branch.unmatched(), cases).toString();
+      return List.of(
+              branch.place().subject(),
+              branch.from(),
+              branch.conditions(),
+              branch.unmatched(),
+              cases)
+          .toString();
     }
   }
 }

@@ -94,7 +94,13 @@ final class GroupTrace {
     }
     boolean passes =
         node instanceof Window window
-            ? indexOf(column, list(window.partitionSpec())) >= 0
+            ? list(window.partitionSpec()).stream()
+                .anyMatch(
+                    part ->
+                        part instanceof Attribute other
+                            && original(other, child)
+                                .exprId()
+                                .equals(original(column, child).exprId()))
             : node instanceof Filter
                 || node instanceof Sort
                 || node instanceof SubqueryAlias
@@ -102,6 +108,21 @@ final class GroupTrace {
                 || node instanceof Generate
                 || node instanceof ResolvedHint;
     return Optional.of(column).filter(same -> passes && child.outputSet().contains(same));
+  }
+
+  /** Spark renames the selected columns below a window, which still goes by their old names. */
+  private static Attribute original(Attribute column, LogicalPlan node) {
+    int position = indexOf(column, list(node.output()));
+    if (position >= 0 && node instanceof Project project) {
+      return copied(project.projectList().apply(position))
+          .map(source -> original(source, project.child()))
+          .orElse(column);
+    } else if (position >= 0 && node instanceof Aggregate aggregate) {
+      return copied(aggregate.aggregateExpressions().apply(position)).orElse(column);
+    }
+    return node instanceof Window || node instanceof Filter
+        ? original(column, node.children().head())
+        : column;
   }
 
   private static Optional<Attribute> throughJoin(Join join, Attribute column, LogicalPlan side) {

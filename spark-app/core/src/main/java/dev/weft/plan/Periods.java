@@ -2,13 +2,16 @@ package dev.weft.plan;
 
 import dev.weft.pipeline.Names;
 import dev.weft.transform.Columns;
+import dev.weft.transform.Screen;
 import java.time.LocalDate;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
 
 /**
@@ -16,10 +19,16 @@ import org.apache.spark.sql.types.StructType;
  *
  * @param current the first day of the run's period
  * @param schema the table's, which keeps the columns of closed periods
+ * @param key identifies a row of the current period, even where the table has no key
  * @param position what to commit with the current period's rows
  */
 public record Periods(
-    LocalDate current, State state, StructType schema, String position, List<String> notes) {
+    LocalDate current,
+    State state,
+    StructType schema,
+    Optional<List<String>> key,
+    String position,
+    List<String> notes) {
   public static final String DATE = "snapshot_date";
 
   /** What the run may do. */
@@ -30,6 +39,11 @@ public record Periods(
     OPEN,
     /** The period is past, so nothing is written. */
     CLOSED
+  }
+
+  Periods ofQuarantine() {
+    return new Periods(
+        current, state, schema.add(Screen.REASON, DataTypes.StringType), key, position, List.of());
   }
 
   /** Rows as the table's definition gives them, made rows of the current period. */

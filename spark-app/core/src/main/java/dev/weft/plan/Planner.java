@@ -170,7 +170,9 @@ public final class Planner {
           Map.of(),
           new ResolvedTable.Hold(table.of().value()),
           Screen.NONE,
-          Optional.empty());
+          Objects.requireNonNull(resolved.get(table.of().value()))
+              .periods()
+              .map(Periods::ofQuarantine));
     }
   }
 
@@ -205,6 +207,16 @@ public final class Planner {
     sound.add(table.name());
   }
 
+  private boolean belongsToItsTable(QuarantineTable quarantine, TableVersion version) {
+    return pipeline
+        .table(quarantine.of().value())
+        .flatMap(lake)
+        .flatMap(TableVersion::bookkeeping)
+        .filter(
+            kept -> kept.checked().quarantineAttemptId().equals(version.asConsumed().attemptId()))
+        .isPresent();
+  }
+
   private void takeAsStored(Table table) {
     Optional<TableVersion> version = lake.apply(table);
     if (version.isEmpty()) {
@@ -216,6 +228,11 @@ public final class Planner {
       problems.add(
           Place.argument("--only"),
           "%s is needed, and another program changed its rows.\nAdd it to --only."
+              .formatted(table.label()));
+    } else if (table instanceof QuarantineTable held && !belongsToItsTable(held, version.get())) {
+      problems.add(
+          Place.argument("--only"),
+          "%s is needed, and an interrupted run left it behind its table.\nAdd it to --only."
               .formatted(table.label()));
     } else if (sound.add(table.name())) {
       stored.put(table.name(), version.get());

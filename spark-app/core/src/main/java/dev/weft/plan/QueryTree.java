@@ -6,8 +6,10 @@ import dev.weft.pipeline.QueryTable;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.Text;
 import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.HashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
@@ -15,6 +17,7 @@ import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
 import org.apache.spark.sql.catalyst.analysis.UnresolvedRelation;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.SubqueryExpression;
+import org.apache.spark.sql.catalyst.expressions.WindowSpecDefinition;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser$;
 import org.apache.spark.sql.catalyst.plans.logical.Command;
 import org.apache.spark.sql.catalyst.plans.logical.CompoundPlanStatement;
@@ -22,6 +25,7 @@ import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
 import org.apache.spark.sql.catalyst.plans.logical.ParsedStatement;
 import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
 import org.apache.spark.sql.catalyst.plans.logical.UnresolvedWith;
+import org.apache.spark.sql.catalyst.plans.logical.WithWindowDefinition;
 import org.slf4j.LoggerFactory;
 import scala.Option;
 import scala.Tuple3;
@@ -109,6 +113,15 @@ public final class QueryTree {
           rewrite(with.child(), names),
           CollectionConverters.asScala(parts).toSeq(),
           with.allowRecursion());
+    }
+    if (plan instanceof WithWindowDefinition named) {
+      Map<String, WindowSpecDefinition> windows =
+          new HashMap<>(CollectionConverters.asJava(named.windowDefinitions()));
+      windows.replaceAll((name, window) -> (WindowSpecDefinition) rewrite(window, own));
+      return new WithWindowDefinition(
+          scala.collection.immutable.Map$.MODULE$.from(CollectionConverters.asScala(windows)),
+          rewrite(named.child(), own),
+          named.forPipeSQL());
     }
     // A select item must keep its name.
     return plan.mapChildren(child -> rewrite(child, own))

@@ -52,10 +52,16 @@ public record ResolvedTable(
     return Stream.concat(inputs.stream(), screen.references().stream()).distinct().toList();
   }
 
-  /** Whether two rows with one key must be looked for before a commit. */
-  public boolean hasUncheckedKey() {
-    return key.isPresent()
-        && (recipe instanceof Copy copy ? !copy.keyEnforced() : definition instanceof QueryTable);
+  /** The key, if two rows that share it must be looked for before a commit. */
+  public Optional<List<String>> uncheckedKey() {
+    return periods
+        .map(Periods::key)
+        .orElse(key)
+        .filter(
+            names ->
+                recipe instanceof Copy copy
+                    ? !copy.keyEnforced()
+                    : definition instanceof QueryTable);
   }
 
   /** Whether it is a snapshot that this run may not write. */

@@ -8,16 +8,18 @@ import dev.weft.pipeline.ParameterValues;
 import dev.weft.pipeline.Period;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Table;
+import dev.weft.transform.Columns;
 import dev.weft.transform.Widening;
 import java.time.LocalDate;
 import java.time.temporal.ChronoUnit;
+import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.Collections;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DateType;
@@ -67,7 +69,7 @@ final class SnapshotResolver {
   /** Takes the shape that the definition gives. Leaves any other table as it is. */
   Resolved resolve(Shape own) {
     Optional<Period> wanted = table.header().snapshot();
-    Optional<Span> found = span();
+    Optional<Span> found = span(own);
     if (wanted.isEmpty() && found.isEmpty()) {
       return new Resolved(own, Optional.empty());
     }
@@ -97,18 +99,25 @@ final class SnapshotResolver {
     if (others.isEmpty()) {
       Span span = new Span(period, current, current, current);
       return resolved(
-          own, key, new Periods(current, Periods.State.ALONE, schema, span.position(), List.of()));
+          own,
+          key,
+          new Periods(current, Periods.State.ALONE, schema, key, span.position(), List.of()));
     }
     Span span = others.get();
     TableVersion version = stored.orElseThrow();
     Optional<List<String>> storedKey = version.bookkeeping().flatMap(Bookkeeping::key);
-    // A run with a later run_date must not close the period that the clock is in.
-    if (current.isBefore(span.last())
-        && !current.equals(period.startOf(constants.now().toLocalDate()))) {
+    LocalDate today = constants.now().toLocalDate();
+    // A run that was dated in the future must not close the present.
+    Optional<LocalDate> latest =
+        span.last().isAfter(today) && !current.isAfter(today)
+            ? spanOfRows(version.rows().where(Columns.named(Periods.DATE).leq(today)), period)
+                .map(Span::last)
+            : Optional.of(span.last());
+    if (latest.filter(current::isBefore).isPresent()) {
       return resolved(
           own,
           storedKey,
-          new Periods(current, Periods.State.CLOSED, version.schema(), "", List.of()));
+          new Periods(current, Periods.State.CLOSED, version.schema(), key, "", List.of()));
     }
     Span next =
         new Span(
@@ -124,8 +133,9 @@ final class SnapshotResolver {
             current,
             Periods.State.OPEN,
             holdingBoth(schema, version.schema()),
+            key,
             next.position(),
-            notes(span, current)));
+            notes(span, latest.orElse(current), current)));
   }
 
   private static Resolved resolved(Shape own, Optional<List<String>> key, Periods periods) {
@@ -133,22 +143,24 @@ final class SnapshotResolver {
         new Shape(periods.schema(), key, false, own.origins()), Optional.of(periods));
   }
 
-  private static List<String> notes(Span span, LocalDate current) {
+  private static List<String> notes(Span span, LocalDate latest, LocalDate current) {
     ChronoUnit unit = span.period().unit();
-    long missed = unit.between(span.last(), current) - 1;
+    long missed = unit.between(latest, current) - 1;
     String name = span.period().label();
-    LocalDate from = span.last().plus(1, unit);
+    LocalDate from = latest.plus(1, unit);
+    List<String> notes = new ArrayList<>();
     if (current.isBefore(span.last())) {
-      return List.of(
+      notes.add(
           "holds the %s of %s, from a run with a later run_date".formatted(name, span.last()));
-    } else if (missed < 1) {
-      return List.of();
     }
-    return List.of(
-        missed == 1
-            ? "missed the %s of %s, which has no rows".formatted(name, from)
-            : "missed the %d %ss from %s to %s, which have no rows"
-                .formatted(missed, name, from, current.minus(1, unit)));
+    if (missed > 0) {
+      notes.add(
+          missed == 1
+              ? "missed the %s of %s, which has no rows".formatted(name, from)
+              : "missed the %d %ss from %s to %s, which have no rows"
+                  .formatted(missed, name, from, current.minus(1, unit)));
+    }
+    return notes;
   }
 
   private StructType holdingBoth(StructType now, StructType old) {
@@ -181,7 +193,7 @@ final class SnapshotResolver {
   }
 
   /** From the bookkeeping, or from the rows where that cannot be trusted. */
-  private Optional<Span> span() {
+  private Optional<Span> span(Shape own) {
     Optional<Bookkeeping> kept = stored.flatMap(TableVersion::bookkeeping);
     Optional<Span> recorded =
         kept.filter(books -> books.fingerprint().containsKey(PART))
@@ -192,20 +204,37 @@ final class SnapshotResolver {
     return recorded
         .map(Span::period)
         .or(table.header()::snapshot)
-        .flatMap(period -> stored.flatMap(version -> spanOfRows(version, period)));
+        .or(
+            () ->
+                Optional.of(Period.MONTH)
+                    .filter(any -> own.isWhole() && !own.columns().contains(Periods.DATE)))
+        .flatMap(
+            period ->
+                stored
+                    .filter(SnapshotResolver::isDated)
+                    .flatMap(version -> spanOfRows(version.rows(), period)));
   }
 
-  private static Optional<Span> spanOfRows(TableVersion version, Period period) {
-    if (Arrays.stream(version.schema().fields())
-        .noneMatch(
-            field -> field.name().equals(Periods.DATE) && field.dataType() instanceof DateType)) {
-      return Optional.empty();
-    }
-    Row dates =
-        version.rows().select(functions.min(Periods.DATE), functions.max(Periods.DATE)).first();
-    return dates.isNullAt(0)
-        ? Optional.empty()
-        : Optional.of(
-            new Span(period, dates.getLocalDate(0), dates.getLocalDate(1), dates.getLocalDate(1)));
+  private static boolean isDated(TableVersion version) {
+    return Arrays.stream(version.schema().fields())
+        .anyMatch(
+            field -> field.name().equals(Periods.DATE) && field.dataType() instanceof DateType);
+  }
+
+  /** Takes the likely period, unless the dates show another. */
+  private static Optional<Span> spanOfRows(Dataset<Row> rows, Period likely) {
+    List<LocalDate> dates =
+        rows.select(Periods.DATE).na().drop().distinct().collectAsList().stream()
+            .map(row -> row.getLocalDate(0))
+            .sorted()
+            .toList();
+    Period period =
+        Stream.of(likely, Period.MONTH, Period.WEEK, Period.DAY)
+            .filter(one -> dates.stream().allMatch(date -> one.startOf(date).equals(date)))
+            .findFirst()
+            .orElseThrow();
+    return dates.stream()
+        .reduce((earlier, later) -> later)
+        .map(last -> new Span(period, dates.get(0), last, last));
   }
 }

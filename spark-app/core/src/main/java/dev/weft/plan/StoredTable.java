@@ -30,10 +30,10 @@ public record StoredTable(
 
   /** The rows that the source or the inputs last gave, whether published or held back. */
   public Dataset<Row> rows() {
-    Dataset<Row> published = table.openRows(version.rows());
-    return quarantine
-        .map(held -> published.union(held.rows().drop(Screen.REASON)))
-        .orElse(published);
+    return table.openRows(
+        quarantine
+            .map(held -> version.rows().union(held.rows().drop(Screen.REASON)))
+            .orElseGet(version::rows));
   }
 
   /** Counts closed periods too. */

@@ -1,7 +1,9 @@
 package dev.weft.run;
 
 import dev.weft.lake.Checked;
+import dev.weft.lake.TableVersion;
 import dev.weft.lake.Write;
+import dev.weft.plan.Periods;
 import dev.weft.plan.Refresh;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.spark.Staging;
@@ -20,10 +22,12 @@ final class Quarantine {
   private final ResolvedTable table;
   private final Writer writer;
   private final String owner;
+  private final Optional<TableVersion> stored;
   private Optional<Write> due = Optional.empty();
 
   Quarantine(Target.Job job, ResolvedTable table) {
     this.table = table;
+    stored = job.plan().storedVersion(table);
     writer = new Writer(job, table, Map.of());
     owner = table.inputs().get(0);
   }
@@ -33,7 +37,19 @@ final class Quarantine {
   }
 
   void replace(Dataset<Row> held) {
-    due = Optional.of(new Write.Replace(held, Write.Check.NONE));
+    Dataset<Row> rows =
+        table
+            .periods()
+            .filter(periods -> periods.state() == Periods.State.OPEN)
+            .flatMap(
+                periods ->
+                    stored
+                        .filter(
+                            version ->
+                                List.of(version.schema().fieldNames()).contains(Periods.DATE))
+                        .map(version -> periods.ofOthers(version.rows()).union(held)))
+            .orElse(held);
+    due = Optional.of(new Write.Replace(rows, Write.Check.NONE));
   }
 
   Write.Merge compare(Screen.Sorted sorted, Staging staging) {

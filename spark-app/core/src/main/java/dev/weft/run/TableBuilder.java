@@ -21,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.function.Supplier;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.slf4j.LoggerFactory;
 
 /** Brings each table of one run up to date, from its source or from this run's inputs. */
@@ -113,11 +114,11 @@ final class TableBuilder {
       Done done = done(quarantine.name(), built, quarantine.notes(built.result().counts().rows()));
       quarantines.put(quarantine.name(), () -> done);
       return true;
-    } catch (RuntimeException e) {
+    } catch (Exception e) {
       quarantines.put(
           quarantine.name(),
           () -> {
-            throw e;
+            throw ExceptionUtils.asRuntimeException(e);
           });
       return false;
     }

@@ -115,7 +115,7 @@ final class Target {
 
   /** {@code guard} hears the number of rows, and throws to refuse them. */
   Built rebuild(Refresh why, Dataset<Row> rows, LongConsumer guard, String position) {
-    if (losesDeletionVectors()) {
+    if (losesDeletionVectors() && table.periods().isEmpty()) {
       note(
           "readers that refuse deletion vectors still refuse this table; to mend that, remove its"
               + " folder and run again");
@@ -153,9 +153,7 @@ final class Target {
   private Write.Check checkOf(LongConsumer guard) {
     return (rows, rowCount) -> {
       guard.accept(rowCount);
-      if (table.hasUncheckedKey()) {
-        requireUniqueKey(rows.get());
-      }
+      table.uncheckedKey().ifPresent(key -> requireUnique(key, rows.get()));
     };
   }
 
@@ -171,19 +169,23 @@ final class Target {
             && stored.get().kept().key().equals(table.key())
             && !losesDeletionVectors()
         ? writer.compare(Region.ALL, rows, staging, this::note)
-        : new Write.Replace(periods.get().ofOthers(version.rows()).union(rows), Write.Check.NONE);
+        : new Write.Replace(
+            periods.get().ofOthers(version.rows()).union(rows),
+            // Another program may have written the closed periods.
+            (written, rowCount) -> table.key().ifPresent(key -> requireUnique(key, written.get())));
   }
 
   /** Finds what must be written to put these rows in place of the stored ones of a region. */
   Pending compare(Region replaced, Dataset<Row> rows) {
     StoredTable old = stored.orElseThrow();
     Dataset<Row> fresh = table.asStored(rows);
-    if (table.hasUncheckedKey() || !table.screen().checks().isEmpty()) {
+    if (table.uncheckedKey().isPresent() || !table.screen().checks().isEmpty()) {
       fresh = staging.keep(fresh).rows();
     }
-    if (table.hasUncheckedKey()) {
-      List<String> key = table.key().orElseThrow();
-      requireUniqueKey(
+    if (table.uncheckedKey().isPresent()) {
+      List<String> key = table.uncheckedKey().get();
+      requireUnique(
+          key,
           replaced.isDecidedBy(key)
               ? fresh
               : KeySet.of(fresh.select(Columns.named(key)), staging)
@@ -286,8 +288,7 @@ final class Target {
             .orElse(""));
   }
 
-  private void requireUniqueKey(Dataset<Row> rows) {
-    KeyCheck.requireUnique(
-        rows, table.key().orElseThrow(), table.definition().header().places().of("key"));
+  private void requireUnique(List<String> key, Dataset<Row> rows) {
+    KeyCheck.requireUnique(rows, key, table.definition().header().places().of("key"));
   }
 }

@@ -33,9 +33,11 @@ public final class Region {
         : new Region(false, Stream.concat(pieces.stream(), other.pieces.stream()).toList());
   }
 
-  /** Whether two rows that agree in these columns are both inside, or both outside. */
+  /** Whether no row outside can agree in these columns with one that was made for the inside. */
   public boolean isDecidedBy(List<String> columns) {
-    return pieces.stream().allMatch(piece -> columns.containsAll(piece.columns()));
+    return whole
+        || (!pieces.isEmpty()
+            && pieces.stream().allMatch(piece -> columns.containsAll(piece.columns())));
   }
 
   public Dataset<Row> inside(Dataset<Row> rows) {

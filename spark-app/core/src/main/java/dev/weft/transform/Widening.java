@@ -29,6 +29,13 @@ public final class Widening {
     return asDecimal(first).flatMap(one -> asDecimal(second).flatMap(other -> both(one, other)));
   }
 
+  /** The same where the type of NULL stands for one that is not known. */
+  public static Optional<DataType> ofKnown(DataType first, DataType second) {
+    return first.equals(DataTypes.NullType)
+        ? Optional.of(second)
+        : second.equals(DataTypes.NullType) ? Optional.of(first) : of(first, second);
+  }
+
   private static Optional<DataType> both(DecimalType one, DecimalType other) {
     int scale = Math.max(one.scale(), other.scale());
     int digits = scale + Math.max(one.precision() - one.scale(), other.precision() - other.scale());

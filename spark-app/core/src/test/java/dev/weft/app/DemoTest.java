@@ -33,7 +33,12 @@ class DemoTest {
   @Test
   void everyGoldRowEqualsTheSourcesOwnSql() throws IOException {
     assertThat(Project.weft(Map.of(), "demo", "--in", folder.toString()).exits(0).out())
-        .contains("Norvik Industrial Supply", "Try next", "15 tables merged", "3 tables unchanged", "receipts_quarantine: holds 1 row");
+        .contains(
+            "Norvik Industrial Supply",
+            "Try next",
+            "15 tables merged",
+            "3 tables unchanged",
+            "receipts_quarantine: holds 1 row");
     Project project = new Project(folder);
     Database erp = new Database("jdbc:h2:" + folder.resolve("erp"), "", "");
     String today = Cells.lines(project.table("system/runs").select("parameters.run_date")).get(0);
@@ -73,12 +78,20 @@ class DemoTest {
                 """
                     .formatted(today)));
 
-    Cells.assertSame(project.table("gold/backlog_history"), erp.rows(LINES
-  + "SELECT DATE_TRUNC(MONTH, DATE '%s'), plant, count(*), sum((qty - got) * coalesce(price, standard)) FROM w WHERE status <> 'cancelled' AND got < qty GROUP BY plant".formatted(today)));
-Cells.assertSame(project.table("gold/budget_use").where("category = 'Seals'").drop("budget_used"),
-  erp.rows(LINES + "SELECT category, 300000, sum(qty * price) FROM w WHERE status = 'ordered' AND category = 'Seals' GROUP BY category"));
+    Cells.assertSame(
+        project.table("gold/backlog_history"),
+        erp.rows(
+            LINES
+                + "SELECT DATE_TRUNC(MONTH, DATE '%s'), plant, count(*), sum((qty - got) * coalesce(price, standard)) FROM w WHERE status <> 'cancelled' AND got < qty GROUP BY plant"
+                    .formatted(today)));
+    Cells.assertSame(
+        project.table("gold/budget_use").where("category = 'Seals'").drop("budget_used"),
+        erp.rows(
+            LINES
+                + "SELECT category, 300000, sum(qty * price) FROM w WHERE status = 'ordered' AND"
+                + " category = 'Seals' GROUP BY category"));
 
-List<String> broadcast = project.lines("silver/purchase_lines");
+    List<String> broadcast = project.lines("silver/purchase_lines");
     project.write(
         "include \"demo.conf\"\n"
             + "spark { \"spark.sql.autoBroadcastJoinThreshold\" = -1,"

@@ -1,21 +1,21 @@
 package dev.weft.app;
 
-import java.time.LocalDate;
-import java.io.IOException;
-import java.util.List;
-import java.util.Map;
-import dev.weft.testing.Project;
-import dev.weft.testing.Environment;
-import dev.weft.testing.Cells;
-import java.nio.file.Files;
-import java.util.regex.Pattern;
-import org.junit.jupiter.api.io.TempDir;
-import org.junit.jupiter.api.Test;
-import dev.weft.testing.Database;
 import static org.assertj.core.api.Assertions.assertThat;
 
-import java.nio.file.Path;
+import dev.weft.testing.Cells;
+import dev.weft.testing.Database;
+import dev.weft.testing.Environment;
+import dev.weft.testing.Project;
+import java.io.IOException;
 import java.nio.charset.Charset;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.LocalDate;
+import java.util.List;
+import java.util.Map;
+import java.util.regex.Pattern;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 
 /** Runs the examples of the manual's pages on files and flows, as they are written there. */
 class ManualTest {
@@ -46,9 +46,16 @@ class ManualTest {
 
     assertThat(project.lines("bronze/plan")).hasSize(6).contains("Seals|300000");
     assertThat(project.lines("bronze/rates")).containsExactly("156|人民币|2026-06-01|june.csv");
-    assertThat(Cells.lines(project.table("silver/all_orders").where("order_id = 450001").select("currency", "_weft_input")))
+    assertThat(
+            Cells.lines(
+                project
+                    .table("silver/all_orders")
+                    .where("order_id = 450001")
+                    .select("currency", "_weft_input")))
         .containsExactlyInAnyOrder("EUR|orders", "DEM|old_orders");
-    assertThat(Cells.lines(project.table("gold/weekly_backlog").select("snapshot_date"))).hasSize(4).containsOnly("2026-06-29");
+    assertThat(Cells.lines(project.table("gold/weekly_backlog").select("snapshot_date")))
+        .hasSize(4)
+        .containsOnly("2026-06-29");
     Database erp = new Database("jdbc:h2:" + folder.resolve("erp"), "", "");
     String lines =
         """
@@ -68,6 +75,9 @@ class ManualTest {
                     erp.rows(lines + "SELECT r, n FROM l WHERE " + condition)));
     Cells.assertSame(
         project.table("silver/ranked").select("requisition_id", "line_no", "place"),
-        erp.rows(lines + "SELECT r, n, rank() OVER (PARTITION BY plant ORDER BY v DESC NULLS LAST) FROM l WHERE fair"));
+        erp.rows(
+            lines
+                + "SELECT r, n, rank() OVER (PARTITION BY plant ORDER BY v DESC NULLS LAST) FROM l"
+                + " WHERE fair"));
   }
 }

@@ -80,6 +80,7 @@ class ExcelTest {
       row(sheet, 5, null, null, "07000", "=0.1+0.2", "01.02.2026", "=\"\"");
       sheet.addMergedRegion(CellRangeAddress.valueOf("B4:B5"));
       row(sheet, 7, null, "Opole", 12345, "1.000,5", new Shown(46082, "m/d/yy"), 1);
+      sheet.getRow(6).getCell(4).getCellStyle().setDataFormat((short) 31);
       row(sheet, 8, null, null, null, "=SUM(D4:D7)");
       assertThat(calculated(book, name).read("file = " + name))
           .containsExactly(
@@ -112,6 +113,11 @@ class ExcelTest {
           .contains("the formula in B2 was saved without its value");
       assertThat(calculated(book, "b.xlsx").refusal("file = b.xlsx, sheet = 2026"))
           .contains("row 2: \"#DIV/0!\" in \"b\"");
+      row(second, 2, "x", "=2*3");
+      second.getRow(1).getCell(1).setCellValue(0);
+      book.getCTWorkbook().addNewCalcPr().setFullCalcOnLoad(true);
+      assertThat(save(book, "b.xlsx").refusal("file = b.xlsx, sheet = 2026"))
+          .contains("without the values of its formulas");
       row(second, 2, "x", 5);
       row(second, 3, "y");
       second.addMergedRegion(CellRangeAddress.valueOf("B2:B3"));

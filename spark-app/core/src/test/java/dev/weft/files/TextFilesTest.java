@@ -1,6 +1,5 @@
 package dev.weft.files;
 
-import java.nio.charset.StandardCharsets;
 import static org.assertj.core.api.Assertions.assertThat;
 import static org.assertj.core.api.Assertions.assertThatThrownBy;
 
@@ -8,6 +7,7 @@ import dev.weft.testing.SharedSpark;
 import java.io.IOException;
 import java.io.OutputStream;
 import java.nio.charset.Charset;
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
@@ -81,6 +81,11 @@ class TextFilesTest {
           Codes⏎⏎a⏎x              ¦ header-row: f.csv, row 1: this may not be the header ¦ header-row = 3 ¦ x
           a⏎1,5⏎2,5               ¦ header-row: f.csv, row 2: this may not be the header ¦ delimiter = ";" ¦ 1.5
           a;b, EUR⏎x;1,5          ¦ delimiter: f.csv could have "," or ";" between its cells ¦ delimiter = ";" ¦ x|1.5
+          A1,5⏎A2,6               ¦ header-row: f.csv, row 1: this may not be the header ¦ header-row = 1 ¦ A2|6
+          ,a,b⏎0,x,1              ¦ header-row: f.csv, row 2: has a value in column 1 ¦ columns = [a, b] ¦ x|1
+          a,b⏎x,1⏎Sum,1⏎By me,    ¦ footer-rows: f.csv, row 3: looks like a total ¦ footer-rows = 2 ¦ x|1
+          a,b⏎x,1⏎⏎By me,         ¦ footer-rows: f.csv, row 4: looks like a note ¦ footer-rows = 1 ¦ x|1
+          a,b⏎"Big" pipe,1        ¦ delimiter: f.csv, row 2: a cell that begins with a quote ¦ quotes = false ¦ "Big" pipe|1
           a,b,A⏎x,1,2             ¦ header-row: f.csv has two columns named "a" ¦ columns = [b] ¦ 1
           """)
   void whatIsAmbiguousNamesTheKeyThatSettlesIt(
@@ -97,6 +102,10 @@ class TextFilesTest {
         .contains("row 3: \"2.5\" in \"a\" does not fit int");
     assertThat(csv("a\n2026-02-01\n2026-02-30\n").refusal("file = f.csv"))
         .contains("row 3: \"2026-02-30\"");
+    assertThat(csv("pos;qty\n1.10;1.200\n").refusal("file = f.csv, types.pos = string"))
+        .contains("can be read in two ways");
+    assertThat(csv("\ufeffa\nü").refusal("file = f.csv, encoding = windows-1252"))
+        .contains("is marked as UTF-8");
     assertThat(csv("").refusal("file = f.csv")).contains("f.csv is empty");
     assertThat(csv("").refusal("file = g.csv")).contains("g.csv does not exist");
     assertThat(csv("a\n1").refusal("file = f.csv, format = excel"))
@@ -167,9 +176,22 @@ class TextFilesTest {
                     + "{\"v\": 12345678901234567.5, \"id\": 2, \"x\": null}");
     assertThat(table.read("file = f.jsonl, types.on = date"))
         .containsExactly(
-            "id BIGINT,code STRING,v DECIMAL(19,2),on DATE,tags ARRAY<STRING>,x STRING",
-            "1|007|0.10|2026-01-31|[a]|NULL",
-            "2|NULL|12345678901234567.50|NULL|NULL|NULL");
+            "id BIGINT,code STRING,v DECIMAL(20,1),on DATE,tags ARRAY<STRING>,x STRING",
+            "1|007|0.1|2026-01-31|[a]|NULL",
+            "2|NULL|12345678901234567.5|NULL|NULL|NULL");
+    assertThat(
+            table
+                .with(
+                    "f.jsonl",
+                    "{\"v\": 1.25E7, \"o\": {\"n\": 2.0, \"p\": 0.5}}\n"
+                        + "{\"V\": 3, \"o\": {\"q\": null}}")
+                .read("file = f.jsonl"))
+        .containsExactly(
+            "v BIGINT,o STRUCT<n: BIGINT, p: DECIMAL(20,1), q: STRING>",
+            "12500000|{2, 0.5, null}",
+            "3|{null, null, null}");
+    assertThat(table.with("f.jsonl", "{\"v\": 1}\n{\"v\": \"n/a\"}").refusal("file = f.jsonl"))
+        .contains("row 2: \"v\" holds another kind of value");
     assertThatThrownBy(
             () ->
                 table
@@ -185,13 +207,18 @@ class TextFilesTest {
   @Test
   void parquetKeepsItsTypesAndItsFolders() throws IOException {
     SharedSpark.SESSION
-        .sql("SELECT 1.50 AS v, DATE '2026-01-31' AS d, named_struct('a', 1) AS s, 2026 AS year")
+        .sql("SELECT 1.50 AS v, DATE '2026-01-31' AS d, named_struct('a', 1) AS s, '007' AS plant")
         .write()
-        .partitionBy("year")
+        .partitionBy("plant")
         .parquet(folder.resolve("my data").toString());
+    SharedSpark.SESSION
+        .sql("SELECT 2 AS v")
+        .write()
+        .parquet(folder.resolve("my data/plant=9").toString());
     List<String> lines = new FileTable(folder).read("file = \"my data\", format = parquet");
     assertThat(lines.get(0))
-        .isEqualTo("v DECIMAL(3,2),d DATE,s STRUCT<a: INT>,year INT,_weft_source_file STRING");
-    assertThat(lines.get(1)).startsWith("1.50|2026-01-31|{1}|2026|year=2026/part-");
+        .isEqualTo("v DECIMAL(12,2),d DATE,s STRUCT<a: INT>,plant STRING,_weft_source_file STRING");
+    assertThat(lines.get(1)).startsWith("1.50|2026-01-31|{1}|007|plant=007/part-");
+    assertThat(lines.get(2)).startsWith("2.00|NULL|NULL|9|");
   }
 }

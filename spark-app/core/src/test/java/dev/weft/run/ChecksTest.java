@@ -101,6 +101,8 @@ class ChecksTest {
     FileUtils.moveDirectory(before, quarantine);
     DeltaLog.clearCache();
 
+    assertThat(project.command("run", "--only", "reasons").exits(2).err())
+        .contains("left it behind its table");
     assertThat(project.command("verify", "--only", "orders").exits(3).out())
         .contains("out of date");
     assertThat(project.outcomes("--only", "orders").get("orders"))

@@ -61,10 +61,10 @@ class SnapshotTest {
             project(FIRST.replace("[plant]", "[\"id AS plant\"]")).command("check").exits(2).err())
         .contains("\"plant\" is string in the closed periods, and would now be int");
 
-    project(
-            "kpis = [n, total], snapshot = month, checks.some { require = \"n > 1\", on-fail ="
-                + " quarantine }")
-        .run(on("2025-04-04"));
+    String checked =
+        "kpis = [n, total], snapshot = month, checks.some { require = \"n > 1\", on-fail ="
+            + " quarantine }";
+    project(checked).run(on("2025-04-04"));
     assertThat(project.lines("gold/history_quarantine"))
         .containsExactly("2025-04-01|1|10|NULL|some");
     database.execute("INSERT INTO stock VALUES (3, 'c', 3)");
@@ -73,8 +73,11 @@ class SnapshotTest {
         .contains("gold.history: 4 columns, no key");
 
     project.byHand("gold/history", "ALTER TABLE %s UNSET TBLPROPERTIES ('weft.bookkeeping')");
-    project.run(on("2025-05-01")).command("maintain", "--purge", "history").exits(0);
+    assertThat(project("kpis = [n]").command("check").exits(2).err())
+        .contains("holds closed periods, by month");
+    project(checked).run(on("2025-05-01")).command("maintain", "--purge", "history").exits(0);
     project.command("verify").exits(0);
+    assertThat(project.lines("gold/history_quarantine")).isEmpty();
     assertThat(project.lines("gold/history"))
         .containsExactlyInAnyOrder(
             "2025-01-01|NULL|10|a",
@@ -85,9 +88,16 @@ class SnapshotTest {
 
   @Test
   void aRunDatedInTheFutureDoesNotCloseThePresent() {
-    Project project = project(FIRST.replace("month", "week")).run(on("2999-01-03"));
-    assertThat(project.command("run").exits(0).out())
+    Project project =
+        project(
+                FIRST.replace("month", "week")
+                    + ", checks.some { require = \"total > 1\", on-fail = quarantine }")
+            .run(on("2999-01-03"));
+    assertThat(project.command("run", on("2025-01-07")).exits(0).out())
         .contains("holds the week of 2998-12-31, from a run with a later run_date");
-    assertThat(project.lines("gold/history")).hasSize(4);
+    assertThat(project.lines("gold/history"))
+        .containsExactlyInAnyOrder("2998-12-31|b|2", "2025-01-06|b|2");
+    assertThat(project.lines("gold/history_quarantine"))
+        .containsExactlyInAnyOrder("2998-12-31|a|1|some", "2025-01-06|a|1|some");
   }
 }

@@ -82,6 +82,7 @@ class FlowsTest {
           WITH s AS (SELECT id AS g, sum(qty) AS q FROM eu GROUP BY id) SELECT a.* FROM s a JOIN s b USING (g) ORDER BY q | {eu=[id]}
           SELECT plant AS g, n FROM eu LEFT JOIN us ON site = plant | {eu=[plant], us=[site]}
           SELECT plant AS g, n FROM eu JOIN us ON k = id | {eu=[plant]}
+          SELECT plant AS g, rank() OVER w AS r FROM eu GROUP BY plant, day WINDOW w AS (PARTITION BY plant ORDER BY day < :run_date) | {eu=[plant]}
           SELECT plant AS g FROM eu UNION SELECT site FROM us | {eu=[plant], us=[site]}
           SELECT plant AS g, (SELECT max(n) FROM us) AS m FROM eu | {eu=[plant]}
           SELECT plant AS g, qty / sum(qty) OVER () AS share FROM eu |
@@ -180,7 +181,7 @@ class FlowsTest {
             "kpis.k0 = \"count(*)\""
                 + repeated(40, n -> "kpis.k%d = \"k%d + k%2$d\"".formatted(n, n - 1)),
             "10,000 uses",
-            chain.formatted(", c1 = \"id" + " + 1".repeat(20_000) + "\""),
+            chain.formatted(", c1 = \"id" + " + 1".repeat(210) + "\""),
             "nested more than 200 levels");
     refusals.forEach(
         (body, message) ->
