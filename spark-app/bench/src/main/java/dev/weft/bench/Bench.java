@@ -22,8 +22,7 @@ public final class Bench implements Callable<Integer> {
     EXTRACT,
     SKEW,
     EVEN,
-    HANG,
-    LOAD,
+    HANG, TABLES, LOAD,
     IDLE,
     RECENT,
     SCATTERED
@@ -31,7 +30,7 @@ public final class Bench implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "CASE",
-      description = "extract, skew, even, hang, load, idle, recent, scattered (default: all)")
+      description = "extract, skew, even, hang, tables, load, idle, recent, scattered (default: all)")
   private List<Case> cases = List.of(Case.values());
 
   @Option(names = "--scale", description = "1, the default, is 6 million lines.")
@@ -72,7 +71,10 @@ public final class Bench implements Callable<Integer> {
     if (cases.contains(Case.HANG)) {
       new Hang(race).run();
     }
-    if (cases.stream().anyMatch(chosen -> chosen.compareTo(Case.LOAD) >= 0)) {
+    if (cases.contains(Case.TABLES)) {
+  new ManyTables(race).run();
+}
+if (cases.stream().anyMatch(chosen -> chosen.compareTo(Case.LOAD) >= 0)) {
       workload.runs(cases);
     }
     return 0;
