@@ -94,6 +94,10 @@
           <version>3.11.0</version>
           <configuration>
             <java>
+              <includes>
+                <include>src/*/java/**/*.java</include>
+                <include>examples/*/src/*/java/**/*.java</include>
+              </includes>
               <googleJavaFormat>
                 <version>1.28.0</version>
                 <reflowLongStrings>true</reflowLongStrings>

@@ -67,6 +67,19 @@
       <version>1.10.0</version>
     </dependency>
     <dependency>
+      <groupId>io.openlineage</groupId>
+      <artifactId>openlineage-java</artifactId>
+      <version>1.55.0</version>
+      <!-- Spark ships these. -->
+      <exclusions>
+        <exclusion><groupId>org.slf4j</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>org.apache.commons</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>commons-logging</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.fasterxml.jackson.core</groupId><artifactId>*</artifactId></exclusion>
+        <exclusion><groupId>com.fasterxml.jackson.datatype</groupId><artifactId>jackson-datatype-jsr310</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>dev.failsafe</groupId>
       <artifactId>failsafe</artifactId>
       <version>3.3.2</version>
@@ -212,7 +225,7 @@
       <resource><directory>src/main/resources</directory></resource>
       <resource>
         <directory>../../conf</directory>
-        <includes><include>demo.conf</include></includes>
+        <includes><include>demo.*</include></includes>
         <targetPath>dev/weft/app</targetPath>
       </resource>
     </resources>

@@ -29,6 +29,7 @@ class ArchitectureTest {
           "lake",
           "plan",
           "history",
+          "script",
           "schedule",
           "run",
           "observe",

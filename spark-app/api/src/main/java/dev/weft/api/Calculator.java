@@ -9,12 +9,11 @@ import org.jspecify.annotations.Nullable;
 /**
  * A function, written in Java, that any SQL expression of a pipeline can call.
  *
- * <p>Weft finds implementations with {@link java.util.ServiceLoader}: name the class in {@code
- * META-INF/services/dev.weft.api.Calculator} and put the jar in {@code plugins/}. An instance is
- * serialized to every task, and may be called from several threads.
+ * <p>An instance is serialized to every task, and may be called from several threads.
  */
-public interface Calculator extends Serializable {
+public interface Calculator extends Plugin.Configured, Serializable {
   /** The name that SQL calls. It must differ from Spark's functions and other calculators. */
+  @Override
   String name();
 
   /** The types of all arguments, the optional ones last. */

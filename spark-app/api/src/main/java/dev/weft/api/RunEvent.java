@@ -37,6 +37,15 @@ public sealed interface RunEvent {
   /** The table keeps its previous version. */
   record TableFailed(TableOutcome outcome) implements RunEvent {}
 
+  /** Before a script runs, which is given as {@code scripts.name}. */
+  record ScriptStarted(String script) implements RunEvent {}
+
+  /** A line of a script's output, without secrets. Of very many, only some are told. */
+  record ScriptPrinted(String script, String line) implements RunEvent {}
+
+  /** The last event of a script, however it ended. */
+  record ScriptFinished(ScriptOutcome outcome) implements RunEvent {}
+
   /** The last event of a table, however it ended. */
   record TableFinished(TableOutcome outcome) implements RunEvent {}
 }

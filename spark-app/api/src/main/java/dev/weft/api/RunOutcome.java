@@ -18,7 +18,21 @@ public record RunOutcome(
     Instant startedAt,
     Duration duration,
     Map<String, String> parameters,
-    List<TableOutcome> tables) {
+    List<TableOutcome> tables,
+    List<ScriptOutcome> scripts) {
+
+  /** A run with no scripts. */
+  public RunOutcome(
+      String runId,
+      String pipeline,
+      Status status,
+      Instant startedAt,
+      Duration duration,
+      Map<String, String> parameters,
+      List<TableOutcome> tables) {
+    this(runId, pipeline, status, startedAt, duration, parameters, tables, List.of());
+  }
+
   /** Records and JSON hold these names in lower case. */
   public enum Status {
     SUCCEEDED,

@@ -22,7 +22,9 @@ public final class Bench implements Callable<Integer> {
     EXTRACT,
     SKEW,
     EVEN,
-    HANG, TABLES, LOAD,
+    HANG,
+    TABLES,
+    LOAD,
     IDLE,
     RECENT,
     SCATTERED
@@ -30,7 +32,8 @@ public final class Bench implements Callable<Integer> {
 
   @Parameters(
       paramLabel = "CASE",
-      description = "extract, skew, even, hang, tables, load, idle, recent, scattered (default: all)")
+      description =
+          "extract, skew, even, hang, tables, load, idle, recent, scattered (default: all)")
   private List<Case> cases = List.of(Case.values());
 
   @Option(names = "--scale", description = "1, the default, is 6 million lines.")
@@ -72,9 +75,9 @@ public final class Bench implements Callable<Integer> {
       new Hang(race).run();
     }
     if (cases.contains(Case.TABLES)) {
-  new ManyTables(race).run();
-}
-if (cases.stream().anyMatch(chosen -> chosen.compareTo(Case.LOAD) >= 0)) {
+      new ManyTables(race).run();
+    }
+    if (cases.stream().anyMatch(chosen -> chosen.compareTo(Case.LOAD) >= 0)) {
       workload.runs(cases);
     }
     return 0;

@@ -13,7 +13,7 @@ record ManyTables(Race race) {
       silver.w%1$d {
         from = b%1$d
         joins = [{ table = nation, on = "s_nationkey = n_nationkey" }, { table = w%2$d, as = earlier, using = [s_suppkey] }]
-        columns = ["b%1$d.*", n_name]
+        columns = ["b%1$d.*", "nation.n_name"]
         calculators { twice = "2 * s_acctbal", more = "twice + earlier.s_acctbal" }
       }
       silver.u%1$d.union = [w%1$d, w%2$d]
@@ -39,7 +39,9 @@ record ManyTables(Race race) {
       text.append(FIVE_TABLES.formatted(group, group - 1));
     }
     Path file = Files.writeString(processes.scratch().resolve(tables + ".conf"), text);
-    List<String> command = List.of(processes.home().resolve("bin/weft").toString(), "check", file.toString());
-    return processes.contender("check of " + tables, lake -> processes.execute(command, lake).whole());
+    List<String> command =
+        List.of(processes.home().resolve("bin/weft").toString(), "check", file.toString());
+    return processes.contender(
+        "check of " + tables, lake -> processes.execute(command, lake).whole());
   }
 }

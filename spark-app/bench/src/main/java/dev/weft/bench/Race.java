@@ -35,15 +35,21 @@ record Race(Processes processes, double scale, int runs) {
       }
     }
     if (!tables.isEmpty()) {
-processes.java(
-        Comparison.class,
-        "",
-        Stream.concat(
-                Stream.of(String.join(",", tables)),
-                contenders.stream().map(Contender::lake).distinct())
-            .toArray(String[]::new));
-}
-System.out.printf(Locale.ROOT, "%s (scale %s, median of %d%s)%n", name, scale, runs, tables.isEmpty() ? "" : ", tables equal");
+      processes.java(
+          Comparison.class,
+          "",
+          Stream.concat(
+                  Stream.of(String.join(",", tables)),
+                  contenders.stream().map(Contender::lake).distinct())
+              .toArray(String[]::new));
+    }
+    System.out.printf(
+        Locale.ROOT,
+        "%s (scale %s, median of %d%s)%n",
+        name,
+        scale,
+        runs,
+        tables.isEmpty() ? "" : ", tables equal");
     double first = median(requireNonNull(results.get(contenders.get(0).name()))).seconds();
     for (Contender contender : contenders) {
       Contender.Result result = median(requireNonNull(results.get(contender.name())));

@@ -7,14 +7,16 @@ import dev.weft.demo.BudgetSheet;
 import dev.weft.demo.DemoDatabase;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Place;
+import dev.weft.pipeline.TestFile;
 import java.io.IOException;
-import java.io.InputStream;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.sql.Connection;
 import java.sql.SQLException;
 import java.time.LocalDate;
+import java.util.List;
 import java.util.Properties;
+import org.apache.commons.io.IOUtils;
 
 /** Sets up the demo in a folder: its source database, its spreadsheet, and its pipeline file. */
 public final class Demo {
@@ -25,11 +27,17 @@ public final class Demo {
   /** Gives the pipeline file. One that is there already, and may be edited, is kept. */
   public static Path install(Path folder, LocalDate today) {
     Path file = folder.resolve("demo.conf");
-    try (InputStream pipeline = requireNonNull(Demo.class.getResourceAsStream("demo.conf"))) {
+    try {
       Files.createDirectories(folder);
-      if (!Files.exists(file)) {
-        Files.writeString(
-            file, new String(pipeline.readAllBytes(), UTF_8).replace(FOLDER_IN_FILE, ""));
+      for (Path own : List.of(file, TestFile.beside(file))) {
+        if (!Files.exists(own)) {
+          Files.writeString(
+              own,
+              IOUtils.toString(
+                      requireNonNull(Demo.class.getResource(String.valueOf(own.getFileName()))),
+                      UTF_8)
+                  .replace(FOLDER_IN_FILE, ""));
+        }
       }
       BudgetSheet.write(folder.resolve("budget.xlsx"));
       try (Connection database = connect(folder)) {

@@ -17,16 +17,17 @@ import dev.weft.pipeline.PipelineReader;
 import dev.weft.pipeline.Problems;
 import dev.weft.plan.Constants;
 import dev.weft.plan.Plan;
+import dev.weft.plan.Planner;
 import dev.weft.run.Refusal;
 import dev.weft.run.Run;
 import dev.weft.spark.Cancellation;
 import java.time.Duration;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
 import org.slf4j.LoggerFactory;
 
 /** One {@code run}: its turn, its attempts, and what is told of it. */
@@ -116,24 +117,37 @@ record Running(Weft.Request request, RunListener listener, Consumer<String> warn
           .extractors()
           .values()
           .forEach(extractor -> cancellation.onCancel(extractor::cancel));
-      List<RunListener> listeners =
-          Stream.concat(Stream.of(listener), workspace.plugins().listeners().stream()).toList();
+      List<RunListener> listeners = new ArrayList<>(List.of(listener));
+      listeners.addAll(workspace.plugins().listeners());
       Turn turn = workspace.turn(request, cancellation, listener);
       Constants constants = workspace.constants(request.parameters());
-      Plan checked = workspace.planToRun(request, constants);
+      Plan checked = workspace.planToRun(request, constants, Planner::planUpToScripts);
       workspace.lake().requireWritable();
       String runId = request.options().runId().orElseGet(() -> UUID.randomUUID().toString());
       try (Lease lease = turn.take(runId, Run.tablesOf(checked), cancellation)) {
         // Taking over makes a new version of each table.
-        Plan plan = turn.isTakeOver() ? workspace.planToRun(request, constants) : checked;
+        Plan plan =
+            turn.isTakeOver()
+                ? workspace.planToRun(request, constants, Planner::planUpToScripts)
+                : checked;
         Pipeline pipeline = workspace.pipeline();
         Optional<Health> before = healthToTell(workspace);
         Run run = new Run(workspace.session(), pipeline, lease, listeners, cancellation);
+        List<Plan> plans = new ArrayList<>(List.of(plan));
         RunOutcome outcome =
-            run.execute(plan, workspace.extractors(), constants, request.options());
+            run.execute(
+                new Run.Prepared(plan, workspace.extractors()),
+                tables -> {
+                  Run.Prepared next = workspace.planAgain(tables, constants, cancellation);
+                  plans.add(next.plan());
+                  return next;
+                },
+                constants,
+                request.options());
         Monitoring monitoring = new Monitoring(pipeline, warnings);
         // First, since a cancelled run has few seconds left.
         monitoring.ended(outcome);
+        monitoring.sendLineage(outcome, plans);
         healthToTell(workspace)
             .ifPresent(after -> monitoring.changed(outcome, before.orElse(after), after));
         return new Attempt(outcome, run.lostMoment());

@@ -9,19 +9,28 @@ import dev.weft.observe.Monitoring;
 import dev.weft.pipeline.Busy;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
+import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.PipelineReader;
+import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Problems;
+import dev.weft.pipeline.Script;
 import dev.weft.pipeline.Table;
+import dev.weft.pipeline.TestFile;
+import dev.weft.plan.Lineage;
 import dev.weft.plan.Plan;
+import dev.weft.plan.Planner;
 import dev.weft.plan.QueryTree;
 import dev.weft.plan.ResolvedTable;
+import dev.weft.plugin.Catalogue;
+import dev.weft.plugin.Plugins;
 import dev.weft.run.Finding;
 import dev.weft.run.Forecast;
 import dev.weft.run.Inspection;
 import dev.weft.run.Maintenance;
 import dev.weft.run.RunOptions;
+import dev.weft.run.Trial;
 import dev.weft.schedule.Manifest;
 import dev.weft.schedule.Timetable;
 import dev.weft.spark.Cancellation;
@@ -32,6 +41,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
+import org.apache.commons.lang3.StringUtils;
 
 /**
  * What Weft can do. Each method throws a {@link Mistake} for what is wrong in the file or the
@@ -70,11 +80,67 @@ public final class Weft {
     }
   }
 
-  /** Tells, table by table, what a run would do. */
-  public void plan(Request request, BiConsumer<Table, Forecast.Entry> reader) {
+  /** Which column feeds which. Asks the sources for their columns, and moves no data. */
+  public Lineage lineage(Request request) {
     try (Workspace workspace = new Workspace(request.file())) {
-      inspection(workspace, workspace.planToRun(request, workspace.constants(request.parameters())))
-          .forecast(request.options(), reader);
+      return new Lineage(
+          workspace.pipeline(),
+          List.of(reachable(workspace.plan(request, workspace.constants(request.parameters())))));
+    }
+  }
+
+  /**
+   * Runs the tests beside a pipeline, with no source or lake.
+   *
+   * @param only the names of tests; none for all
+   */
+  public void test(Path file, List<String> only, Consumer<Trial.Result> reader) {
+    try (Workspace workspace = new Workspace(file, PipelineReader::readWithoutSources)) {
+      Problems problems = workspace.problems();
+      TestFile tests = TestFile.read(TestFile.beside(file), problems);
+      List<String> known = tests.cases().stream().map(TestFile.Case::name).toList();
+      only.stream()
+          .filter(name -> !known.contains(name))
+          .forEach(
+              name -> problems.add(Place.argument("--only"), Names.unknown("test", name, known)));
+      problems.throwIfAny();
+      List<Trial> trials =
+          tests.cases().stream()
+              .filter(test -> only.isEmpty() || only.contains(test.name()))
+              .flatMap(
+                  test ->
+                      problems
+                          .attempt(
+                              () ->
+                                  new Trial(
+                                      workspace.session(),
+                                      workspace.pipeline(),
+                                      workspace.plugins(),
+                                      tests,
+                                      test))
+                          .stream())
+              .toList();
+      problems.throwIfAny();
+      trials.forEach(trial -> reader.accept(trial.run(cancellation)));
+    }
+  }
+
+  /** Lists the built-in plugins, and those that a pipeline in a folder would load. */
+  public void plugins(Path folder, Consumer<List<String>> reader) {
+    Problems problems = new Problems();
+    reader.accept(Catalogue.lines(Plugins.load(folder, problems)));
+    problems.throwIfAny();
+  }
+
+  /** Tells, table by table, what a run would do, and gives the scripts that it would run. */
+  public List<Script> plan(Request request, BiConsumer<Table, Forecast.Entry> reader) {
+    try (Workspace workspace = new Workspace(request.file())) {
+      Plan plan =
+          reachable(
+              workspace.planToRun(
+                  request, workspace.constants(request.parameters()), Planner::plan));
+      inspection(workspace, plan).forecast(request.options(), reader);
+      return plan.scripts();
     }
   }
 
@@ -83,32 +149,38 @@ public final class Weft {
    */
   public void verify(Request request, BiConsumer<Table, Finding> reader) {
     try (Workspace workspace = new Workspace(request.file())) {
-      inspection(
-              workspace,
-              workspace.plan(request, workspace.constantsOfLastRun(request.parameters())))
-          .verify(reader);
+      Plan plan = workspace.plan(request, workspace.constantsOfLastRun(request.parameters()));
+      refuse(plan.faults(table -> true));
+      inspection(workspace, plan).verify(reader);
     }
   }
 
   private Inspection inspection(Workspace workspace, Plan plan) {
     workspace.extractors().values().forEach(extractor -> cancellation.onCancel(extractor::cancel));
     return new Inspection(
-        workspace.session(),
-        workspace.pipeline(),
-        reachable(plan),
-        workspace.extractors(),
-        cancellation);
+        workspace.session(), workspace.pipeline(), plan, workspace.extractors(), cancellation);
   }
 
-  private static Plan reachable(Plan plan) {
-    if (!plan.unreachable().isEmpty()) {
-      throw new Failure(
-          plan.unreachable().values().stream()
-              .map(Problem::toString)
-              .distinct()
-              .collect(joining("\n")));
-    }
+  /** What a script has yet to make is no fault. */
+  private Plan reachable(Plan plan) {
+    refuse(plan.faults(table -> !plan.phases().awaitsScript(table)));
+    plan.faults(plan.phases()::awaitsScript)
+        .forEach(
+            fault ->
+                warnings.accept(
+                    new Problem(
+                            fault.place(),
+                            "warning: left out, with the tables made from it, until its script has"
+                                + " run: "
+                                + StringUtils.substringBefore(fault.message(), "\n"))
+                        .toString()));
     return plan;
+  }
+
+  private static void refuse(List<Problem> faults) {
+    if (!faults.isEmpty()) {
+      throw new Failure(faults.stream().map(Problem::toString).collect(joining("\n")));
+    }
   }
 
   /**

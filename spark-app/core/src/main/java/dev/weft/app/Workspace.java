@@ -11,6 +11,8 @@ import dev.weft.lake.Lake;
 import dev.weft.lake.TableVersion;
 import dev.weft.lake.Turn;
 import dev.weft.pipeline.BronzeTable;
+import dev.weft.pipeline.Failure;
+import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.ParameterValues;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.PipelineReader;
@@ -23,7 +25,10 @@ import dev.weft.plan.Planner;
 import dev.weft.plan.QueryTree;
 import dev.weft.plugin.Plugins;
 import dev.weft.run.MomentCheck;
+import dev.weft.run.Run;
+import dev.weft.script.Scripts;
 import dev.weft.source.JdbcExtractor;
+import dev.weft.source.PluginExtractor;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.Sessions;
 import java.nio.file.Path;
@@ -31,16 +36,19 @@ import java.time.Instant;
 import java.time.ZonedDateTime;
 import java.time.temporal.ChronoUnit;
 import java.util.HashMap;
+import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
+import java.util.function.Function;
 import org.apache.spark.sql.SparkSession;
+import org.jspecify.annotations.Nullable;
 
 /** A pipeline file with all that one command needs for it: plugins, session, lake and sources. */
 final class Workspace implements AutoCloseable {
   private final Problems problems = new Problems();
   private final ClassLoader callersLoader = Thread.currentThread().getContextClassLoader();
-  private final Map<String, Extractor> extractors = new HashMap<>();
+  private @Nullable Map<String, Extractor> extractors;
   private final Pipeline pipeline;
   private final Plugins plugins;
   private final SparkSession session;
@@ -54,25 +62,39 @@ final class Workspace implements AutoCloseable {
 
   Workspace(Path file, BiFunction<Path, Problems, Pipeline> reader) {
     Pipeline written = reader.apply(file, problems);
-    plugins = Plugins.load(new Place(file.toString(), 0, "").folder(), problems);
-    session = Sessions.open(written, plugins, problems);
-    pipeline = QueryTree.withInputsOfQueries(written);
+    Plugins loaded = Plugins.load(new Place(file.toString(), 0, "").folder(), problems);
+    session = Sessions.open(written, loaded, problems);
+    // Spark and JDBC find the classes of plugins through the thread.
+    Thread.currentThread().setContextClassLoader(loaded.classLoader());
+    plugins = loaded.configure(written, problems);
+    pipeline = QueryTree.withInputsOfQueries(written).withSecrets(plugins.secretsIn(written));
     lake = new Lake(session, pipeline);
+  }
+
+  private Map<String, Extractor> newExtractors(Problems found) {
+    Map<String, Extractor> made = new HashMap<>();
     pipeline
         .sources()
         .forEach(
             (name, source) ->
-                extractors.put(name, new JdbcExtractor(source, pipeline.timezone(), session)));
+                found
+                    .attempt(
+                        () ->
+                            source
+                                .plugin()
+                                .map(use -> PluginExtractor.of(use, plugins, pipeline, session))
+                                .orElseGet(
+                                    () -> new JdbcExtractor(source, pipeline.timezone(), session)))
+                    .ifPresent(extractor -> made.put(name, extractor)));
     for (Table table : pipeline.tables()) {
       if (table instanceof BronzeTable copy && copy.file().isPresent()) {
-        extractors.put(
+        made.put(
             copy.source(),
             new FileExtractor(
                 copy.file().get(), pipeline.timezone(), session, () -> positionOf(table)));
       }
     }
-    // Spark and JDBC find the classes of plugins through the thread.
-    Thread.currentThread().setContextClassLoader(plugins.classLoader());
+    return made;
   }
 
   private String positionOf(Table table) {
@@ -106,6 +128,9 @@ final class Workspace implements AutoCloseable {
   }
 
   Map<String, Extractor> extractors() {
+    if (extractors == null) {
+      extractors = newExtractors(problems);
+    }
     return extractors;
   }
 
@@ -148,38 +173,72 @@ final class Workspace implements AutoCloseable {
     ZonedDateTime time = now.truncatedTo(ChronoUnit.MICROS).atZone(pipeline.timezone());
     Map<String, String> given = new HashMap<>(parameters);
     given.putIfAbsent(ParameterValues.RUN_DATE, time.toLocalDate().toString());
-    return new Constants(
-        ParameterValues.bind(pipeline, given, problems), time, plugins.calculators());
+    return new Constants(ParameterValues.bind(pipeline, given, problems), time, plugins);
   }
 
   /** Checks everything, and throws all mistakes at once. */
   Plan plan(Weft.Request request, Constants constants) {
+    return plan(request, constants, Planner::plan);
+  }
+
+  private Plan plan(
+      Weft.Request request, Constants constants, BiFunction<Planner, List<String>, Plan> how) {
     boolean hasLake = checkLake();
     buildsOnLake = hasLake && !request.options().full();
-    Planner planner =
-        new Planner(
-            pipeline,
-            session,
-            constants,
-            extractors,
-            table -> hasLake ? lake.table(table).latest() : Optional.empty(),
-            problems);
-    Plan plan = planner.plan(request.only());
-    if (!request.options().full()) {
+    Scripts.check(pipeline, constants.parameters(), problems);
+    return plan(
+        planner -> how.apply(planner, request.only()),
+        constants,
+        table -> hasLake ? lake.table(table).latest() : Optional.empty(),
+        problems);
+  }
+
+  /** Plans some tables of a run under way, whose scripts may have changed the sources. */
+  Run.Prepared planAgain(List<String> tables, Constants constants, Cancellation cancellation) {
+    Problems found = new Problems();
+    closeExtractors();
+    extractors = newExtractors(found);
+    extractors.values().forEach(extractor -> cancellation.onCancel(extractor::cancel));
+    try {
+      return new Run.Prepared(
+          plan(
+              planner -> planner.plan(tables),
+              constants,
+              table -> lake.table(table).latest(),
+              found),
+          extractors());
+    } catch (Mistake | Failure e) {
+      closeExtractors();
+      throw e;
+    }
+  }
+
+  private Plan plan(
+      Function<Planner, Plan> how,
+      Constants constants,
+      Function<Table, Optional<TableVersion>> stored,
+      Problems found) {
+    Planner planner = new Planner(pipeline, session, constants, extractors(), stored, found);
+    Plan plan = how.apply(planner);
+    if (buildsOnLake) {
       planner.checkDrift(plan);
     }
-    if (!problems.isEmpty()) {
-      plan.unreachable()
-          .values()
-          .forEach(problem -> problems.add(problem.place(), problem.message()));
+    if (!found.isEmpty()) {
+      plan.faults(table -> !plan.phases().awaitsScript(table))
+          .forEach(problem -> found.add(problem.place(), problem.message()));
     }
-    problems.throwIfAny();
+    found.throwIfAny();
     return plan;
   }
 
+  private void closeExtractors() {
+    Optional.ofNullable(extractors).ifPresent(open -> open.values().forEach(Extractor::close));
+  }
+
   /** Also refuses stored inputs that nothing may be built from. */
-  Plan planToRun(Weft.Request request, Constants constants) {
-    Plan plan = plan(request, constants);
+  Plan planToRun(
+      Weft.Request request, Constants constants, BiFunction<Planner, List<String>, Plan> how) {
+    Plan plan = plan(request, constants, how);
     new MomentCheck(pipeline, plan, lake, new RunHistory(session, lake, pipeline)).report(problems);
     problems.throwIfAny();
     return plan;
@@ -203,7 +262,7 @@ final class Workspace implements AutoCloseable {
 
   @Override
   public void close() {
-    extractors.values().forEach(Extractor::close);
+    closeExtractors();
     Thread.currentThread().setContextClassLoader(callersLoader);
   }
 }

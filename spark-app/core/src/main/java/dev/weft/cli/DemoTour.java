@@ -62,6 +62,8 @@ final class DemoTour {
           bin/weft sql %1$s "SELECT * FROM category_month ORDER BY month DESC LIMIT 10"
           bin/weft sql %1$s "SELECT * FROM receipts_quarantine"
           bin/weft plan %1$s --param grace_days=3
+          bin/weft lineage %1$s supplier_scorecard.otif
+          bin/weft test %1$s
           bin/weft verify %1$s
           bin/weft init --url jdbc:postgresql://HOST/DATABASE --user NAME > mine.conf
         """,

@@ -9,6 +9,7 @@ import dev.weft.observe.Summary;
 import dev.weft.pipeline.Busy;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
+import dev.weft.pipeline.Script;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.run.Finding;
 import dev.weft.run.RunOptions;
@@ -46,7 +47,10 @@ import picocli.CommandLine.Parameters;
       StatusCommand.class,
       MaintainCommand.class,
       ManifestCommand.class,
-      ScheduleCommand.class
+      ScheduleCommand.class,
+      LineageCommand.class,
+      TestCommand.class,
+      PluginsCommand.class
     },
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT)
@@ -127,8 +131,16 @@ public final class WeftCommand {
   int check(
       @Mixin PipelineArguments pipeline,
       @Option(names = "--columns", description = "List each table's columns and types.")
-          boolean columns) {
+          boolean columns,
+      @Option(
+              names = "--schemas",
+              description = "Print only the bronze tables' schemas, as a file of tests needs them.")
+          boolean schemas) {
     List<ResolvedTable> tables = weft.check(pipeline.request(List.of(), RunOptions.USUAL));
+    if (schemas) {
+      print(Reports.schemas(tables));
+      return DONE;
+    }
     for (ResolvedTable table : tables) {
       String key =
           table
@@ -183,9 +195,14 @@ public final class WeftCommand {
 
   @Command(description = "Say what run would do to each table, and why.")
   int plan(@Mixin PipelineArguments pipeline, @Mixin RunArguments what) {
-    weft.plan(
-        what.request(pipeline, false, Optional.empty()),
-        (table, entry) -> print(Reports.lines(table, entry)));
+    List<Script> scripts =
+        weft.plan(
+            what.request(pipeline, false, Optional.empty()),
+            (table, entry) -> print(Reports.lines(table, entry)));
+    print(
+        scripts.stream()
+            .map(script -> script.label() + ": runs; what it changes is not foreseen here")
+            .toList());
     return DONE;
   }
 

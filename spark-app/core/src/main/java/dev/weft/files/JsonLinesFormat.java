@@ -11,6 +11,7 @@ import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.api.Extractor;
 import dev.weft.pipeline.FileSource;
 import dev.weft.pipeline.Names;
+import dev.weft.transform.ExactCast;
 import java.io.BufferedReader;
 import java.io.IOException;
 import java.io.Serializable;

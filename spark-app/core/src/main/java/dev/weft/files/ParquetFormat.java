@@ -4,6 +4,7 @@ import dev.weft.api.Extractor;
 import dev.weft.pipeline.FileSource;
 import dev.weft.pipeline.Names;
 import dev.weft.transform.Columns;
+import dev.weft.transform.ExactCast;
 import dev.weft.transform.Widening;
 import java.io.IOException;
 import java.net.URI;

@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
 import dev.weft.api.RunOutcome;
+import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.api.TaskFigures;
 import dev.weft.lake.Bookkeeping;
@@ -16,11 +17,13 @@ import dev.weft.lake.LakeTable;
 import dev.weft.lake.TableVersion;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.Script;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.UnaryOperator;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -206,7 +209,10 @@ public final class RunHistory {
                         table ->
                             RowFactory.create(
                                 table.getValue().version(), table.getValue().attemptId()))),
-            run.tables().stream().map(table -> row(table, moments.of(table))).toList());
+            Stream.concat(
+                    run.tables().stream().map(table -> row(table, moments.of(table))),
+                    run.scripts().stream().map(RunHistory::row))
+                .toList());
     runs.append(session.createDataFrame(List.of(row), SCHEMA));
   }
 
@@ -226,6 +232,23 @@ public final class RunHistory {
         sourceMoment.orElse(null),
         table.notes(),
         row(table.tasks()));
+  }
+
+  private static Row row(ScriptOutcome script) {
+    return RowFactory.create(
+        script.name(),
+        Script.SECTION,
+        script.status().label(),
+        script.reason(),
+        script.duration().toMillis() / 1000.0,
+        null,
+        null,
+        0L,
+        0L,
+        0L,
+        null,
+        script.output(),
+        row(TaskFigures.NONE));
   }
 
   private static Row row(TaskFigures tasks) {

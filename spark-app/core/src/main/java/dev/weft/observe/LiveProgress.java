@@ -45,6 +45,12 @@ public final class LiveProgress implements RunListener {
               + "/"
               + table.tasks()
               + " tasks");
+    } else if (event instanceof RunEvent.ScriptStarted script) {
+      frame.append(line(script.script(), "started"));
+    } else if (event instanceof RunEvent.ScriptPrinted script) {
+      frame.append(line(script.script(), "| " + script.line()));
+    } else if (event instanceof RunEvent.ScriptFinished script) {
+      frame.append(line(script.outcome().label(), Words.ending(script.outcome())));
     } else if (event instanceof RunEvent.TableFinished table) {
       waiting -= running.remove(table.outcome().label()) == null ? 1 : 0;
       frame.append(line(table.outcome().label(), Words.ending(table.outcome())));

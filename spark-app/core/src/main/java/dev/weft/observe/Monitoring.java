@@ -7,11 +7,17 @@ import static java.util.stream.Collectors.joining;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.api.RunOutcome;
+import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.history.Health;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Text;
+import dev.weft.plan.Plan;
+import io.openlineage.client.OpenLineageClient;
+import io.openlineage.client.OpenLineageClientException;
+import io.openlineage.client.transports.HttpConfig;
+import io.openlineage.client.transports.HttpTransport;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import java.io.IOException;
 import java.net.URI;
@@ -24,11 +30,13 @@ import java.nio.file.StandardCopyOption;
 import java.time.Duration;
 import java.util.Base64;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
+import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.commons.lang3.function.FailableConsumer;
@@ -43,15 +51,41 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
       tell(
           "failure",
           Optional.of(run.runId()),
-          run.tables().stream()
-              .filter(table -> table.mode() == TableOutcome.Mode.FAILED)
-              .map(TableOutcome::label)
+          Stream.concat(
+                  run.tables().stream()
+                      .filter(table -> table.mode() == TableOutcome.Mode.FAILED)
+                      .map(TableOutcome::label),
+                  run.scripts().stream()
+                      .filter(script -> script.status() == ScriptOutcome.Status.FAILED)
+                      .map(ScriptOutcome::label))
               .toList(),
           "the run %s.\n%s"
               .formatted(
                   run.status() == RunOutcome.Status.CANCELLED ? "was cancelled" : "failed",
                   String.join("\n", Summary.failures(run))));
     }
+  }
+
+  /** {@code plans} are those by which the run built its tables. */
+  public void sendLineage(RunOutcome run, List<Plan> plans) {
+    deliver(
+        pipeline.monitor().openLineage(),
+        address -> {
+          HttpConfig config = new HttpConfig();
+          config.setUrl(URI.create(address.value()));
+          config.setTimeoutInMillis((int) PATIENCE.toMillis());
+          pipeline
+              .monitor()
+              .openLineageToken()
+              .ifPresent(
+                  token -> config.setHeaders(Map.of("Authorization", "Bearer " + token.value())));
+          try (OpenLineageClient client = new OpenLineageClient(new HttpTransport(config))) {
+            new LineageEvents(pipeline, run, plans).all().forEach(client::emit);
+          } catch (OpenLineageClientException e) {
+            // Its message may hold the address.
+            throw new IOException(ExceptionUtils.getRootCause(e).getClass().getSimpleName(), e);
+          }
+        });
   }
 
   /** A run found the pipeline in one state and left it in another. */

@@ -34,6 +34,12 @@ public final class PlainProgress implements RunListener {
             .plus(BETWEEN_LINES)
             .isBefore(Instant.now())) {
       print(table.table(), table.tasksDone() + " of " + table.tasks() + " tasks done");
+    } else if (event instanceof RunEvent.ScriptStarted script) {
+      print(script.script(), "started");
+    } else if (event instanceof RunEvent.ScriptPrinted script) {
+      print(script.script(), "| " + script.line());
+    } else if (event instanceof RunEvent.ScriptFinished script) {
+      print(script.outcome().label(), Words.ending(script.outcome()));
     } else if (event instanceof RunEvent.TableFinished table) {
       print(table.outcome().label(), Words.ending(table.outcome()));
     }

@@ -1,11 +1,15 @@
 package dev.weft.observe;
 
+import com.typesafe.config.ConfigUtil;
+import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Layer;
 import dev.weft.pipeline.Table;
 import dev.weft.plan.Refresh;
+import dev.weft.plan.ResolvedTable;
 import dev.weft.run.Finding;
 import dev.weft.run.Forecast;
 import dev.weft.run.Maintenance;
+import dev.weft.run.Trial;
 import dev.weft.transform.Difference;
 import java.util.ArrayList;
 import java.util.List;
@@ -72,6 +76,35 @@ public final class Reports {
       lines.add("  made from it, and not purged: " + String.join(", ", done.copies()));
     }
     return lines;
+  }
+
+  public static List<String> lines(Trial.Result result) {
+    return Stream.concat(
+            Stream.of(result.name() + (result.differences().isEmpty() ? ": passed" : ": FAILED")),
+            result.differences().stream().flatMap(String::lines).map(line -> "  " + line))
+        .toList();
+  }
+
+  /** The bronze tables' columns and keys, as HOCON. */
+  public static List<String> schemas(List<ResolvedTable> tables) {
+    return tables.stream()
+        .filter(table -> table.definition() instanceof BronzeTable)
+        .map(
+            table ->
+                "schemas.%s {%n  columns = %s%n%s}"
+                    .formatted(
+                        table.definition().name(),
+                        ConfigUtil.quoteString(
+                            table.schema().asNullable().toDDL().replaceAll(",(?=\\D)", ", ")),
+                        table
+                            .key()
+                            .map(
+                                key ->
+                                    "  key = %s%n"
+                                        .formatted(
+                                            key.stream().map(ConfigUtil::quoteString).toList()))
+                            .orElse("")))
+        .toList();
   }
 
   public static String conclusion(List<Finding> findings) {

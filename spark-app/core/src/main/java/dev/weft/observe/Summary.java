@@ -4,6 +4,7 @@ import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.api.RunOutcome;
+import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.api.TableOutcome.Mode;
 import dev.weft.api.TaskFigures;
@@ -11,6 +12,7 @@ import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
 import java.util.StringJoiner;
+import java.util.stream.Stream;
 
 /** How a run ended, for people and for programs. */
 public final class Summary {
@@ -39,6 +41,12 @@ public final class Summary {
         counts.add(Words.count(tables, "table") + " " + mode.label());
       }
     }
+    for (ScriptOutcome.Status status : ScriptOutcome.Status.values()) {
+      long scripts = run.scripts().stream().filter(script -> script.status() == status).count();
+      if (scripts > 0) {
+        counts.add(Words.count(scripts, "script") + " " + status.label());
+      }
+    }
     String ending =
         run.status() == RunOutcome.Status.CANCELLED
             ? "was cancelled after"
@@ -55,9 +63,13 @@ public final class Summary {
   public static List<String> failures(RunOutcome run) {
     return run.status() == RunOutcome.Status.CANCELLED
         ? List.of()
-        : run.tables().stream()
-            .filter(table -> table.mode() == Mode.FAILED)
-            .map(TableOutcome::reason)
+        : Stream.concat(
+                run.scripts().stream()
+                    .filter(script -> script.status() == ScriptOutcome.Status.FAILED)
+                    .map(ScriptOutcome::reason),
+                run.tables().stream()
+                    .filter(table -> table.mode() == Mode.FAILED)
+                    .map(TableOutcome::reason))
             .distinct()
             .toList();
   }
@@ -93,6 +105,17 @@ public final class Summary {
           .put("retries", tasks.retries())
           .put("speculative_copies", tasks.copies())
           .put("copies_won", tasks.copiesWon());
+    }
+    ArrayNode scripts = json.putArray("scripts");
+    for (ScriptOutcome script : run.scripts()) {
+      ObjectNode item =
+          scripts
+              .addObject()
+              .put("name", script.name())
+              .put("status", script.status().label())
+              .put("reason", script.reason())
+              .put("seconds", script.duration().toMillis() / 1000.0);
+      script.output().forEach(item.putArray("output")::add);
     }
     return json.toString();
   }

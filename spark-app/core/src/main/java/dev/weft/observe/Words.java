@@ -1,5 +1,6 @@
 package dev.weft.observe;
 
+import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
 import java.time.Duration;
 import java.util.List;
@@ -50,6 +51,14 @@ final class Words {
                   table.reason());
       case INCREMENTAL ->
           changes(List.of(table.commit().orElseThrow())) + " in " + seconds(table.duration());
+    };
+  }
+
+  static String ending(ScriptOutcome script) {
+    return switch (script.status()) {
+      case SKIPPED -> "skipped: " + script.reason();
+      case FAILED -> "failed after " + seconds(script.duration());
+      case SUCCEEDED -> "done in " + seconds(script.duration());
     };
   }
 

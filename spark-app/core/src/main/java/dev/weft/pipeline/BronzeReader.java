@@ -3,9 +3,9 @@ package dev.weft.pipeline;
 import dev.weft.api.TableRequest;
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalLong;
-import java.util.Set;
 import java.util.stream.Stream;
 
 /** Reads one table of the {@code bronze} section. */
@@ -17,37 +17,43 @@ final class BronzeReader {
 
   private BronzeReader() {}
 
-  static BronzeTable read(Table.Header header, Section section, Set<String> sources) {
-    section.allowOnly(
-        Stream.of(KEYS, OF_DATABASES, FileSource.KEYS, TableReader.COMMON_KEYS)
-            .flatMap(List::stream)
-            .toList());
+  static BronzeTable read(Table.Header header, Section section, Map<String, Source> sources) {
     section.requireOneOf("source", "file");
     section.forbidBoth("columns", "exclude");
-    section.allowOnlyBeside("file", FileSource.KEYS);
-    boolean isFile = section.has("file");
+    boolean isFile = section.has("file") && !section.has("source");
     String source = section.filled("source").map(Text::value).orElse("");
-    if (isFile) {
-      section.allowOnlyBeside("source", OF_DATABASES);
-    } else {
-      section.requireOneOf("table", "query");
+    if (!source.isEmpty() && !sources.containsKey(source)) {
+      section.complain("source", Names.unknown("source", source, sources.keySet()));
     }
-    if (!source.isEmpty() && !sources.contains(source)) {
-      section.complain("source", Names.unknown("source", source, sources));
+    boolean isPlugins =
+        Optional.ofNullable(sources.get(source)).flatMap(Source::plugin).isPresent();
+    List<String> own = Stream.of(KEYS, TableReader.COMMON_KEYS).flatMap(List::stream).toList();
+    if (!isPlugins) {
+      section.allowOnly(
+          Stream.of(own, OF_DATABASES, FileSource.KEYS).flatMap(List::stream).toList());
+      section.allowOnlyBeside("file", FileSource.KEYS);
+      if (isFile) {
+        section.allowOnlyBeside("source", OF_DATABASES);
+      } else {
+        section.requireOneOf("table", "query");
+      }
     }
+    // A plugin may give the keys of a database a meaning of its own.
+    Section database = isPlugins ? section.withoutKeys() : section;
     return new BronzeTable(
         header,
         isFile ? "the files of " + header.name() : source,
         isFile ? FileSource.read(section) : Optional.empty(),
-        section.filled("table").map(Text::value),
-        section.sql("query").map(Text::value),
-        section.sql("where").map(Text::value),
+        (isPlugins ? section : section.withoutKeys()).givenBeside(own),
+        database.filled("table").map(Text::value),
+        database.sql("query").map(Text::value),
+        database.sql("where").map(Text::value),
         Text.values(section.texts("key")),
         Text.values(section.texts("columns")),
         Text.values(section.texts("exclude")),
         PipelineReader.plain(section.freeKeys("types")),
         PipelineReader.plain(section.freeKeys("rename")),
-        cursor(section),
+        cursor(database),
         section.flag("allow-shrink").orElse(false));
   }
 

@@ -10,11 +10,13 @@ import java.util.Optional;
  * A copy of a source's table or query, or of files.
  *
  * @param source names its extractor; files have one of their own
+ * @param settings the keys that a plugin's source judges
  */
 public record BronzeTable(
     Table.Header header,
     String source,
     Optional<FileSource> file,
+    Given settings,
     Optional<String> table,
     Optional<String> query,
     Optional<String> where,
@@ -52,5 +54,25 @@ public record BronzeTable(
   public String meaning() {
     return List.of(source, table, query, where, key, columns, exclude, types, rename)
         + file.map(FileSource::meaning).orElse("");
+  }
+
+  /** A table of which only the name of its extractor is known, as in a test. */
+  public static BronzeTable standIn(Table.Header header, String source) {
+    Given none = new Given(header.places().section(), Map.of());
+    return new BronzeTable(
+        header,
+        source,
+        Optional.empty(),
+        none,
+        Optional.empty(),
+        Optional.empty(),
+        Optional.empty(),
+        List.of(),
+        List.of(),
+        List.of(),
+        Map.of(),
+        Map.of(),
+        Optional.empty(),
+        false);
   }
 }

@@ -6,15 +6,24 @@ import java.util.Optional;
 
 /** Where metrics and messages go. The addresses are never shown, since they may hold a token. */
 public record Monitor(
-    Optional<Text> metricsFile, Optional<Text> pushgateway, Optional<Text> webhook) {
+    Optional<Text> metricsFile,
+    Optional<Text> pushgateway,
+    Optional<Text> webhook,
+    Optional<Text> openLineage,
+    Optional<Text> openLineageToken) {
   static Monitor read(Section section) {
-    section.allowOnly(List.of("metrics-file", "pushgateway", "webhook"));
+    section.allowOnly(
+        List.of("metrics-file", "pushgateway", "webhook", "openlineage", "openlineage-token"));
+    section.allowOnlyBeside("openlineage", List.of("openlineage-token"));
     return new Monitor(
         section.filled("metrics-file"),
         address(section, "pushgateway"),
-        address(section, "webhook"));
+        address(section, "webhook"),
+        address(section, "openlineage"),
+        section.filled("openlineage-token"));
   }
 
+  /** Whether nothing needs the pipeline's health. */
   public boolean isEmpty() {
     return metricsFile.isEmpty() && pushgateway.isEmpty() && webhook.isEmpty();
   }

@@ -25,7 +25,7 @@ public record Parameter(String name, Place place, Type type, Optional<Text> defa
     }
 
     /** Gives a String, Integer or Long, BigDecimal, Boolean or LocalDate. */
-    Object read(Text text) {
+    public Object read(Text text) {
       String value = text.value().strip();
       try {
         return switch (this) {

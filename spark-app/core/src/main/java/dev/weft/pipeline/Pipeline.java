@@ -33,6 +33,8 @@ public record Pipeline(
     Monitor monitor,
     Map<String, Source> sources,
     Map<String, Table> tablesByName,
+    Map<String, Script> scripts,
+    Map<String, Given> plugins,
     Map<String, Kpi> kpis,
     Map<String, Parameter> parameters,
     Map<String, Text> spark,
@@ -49,6 +51,38 @@ public record Pipeline(
   public Pipeline withTables(UnaryOperator<Table> change) {
     Map<String, Table> changed = new LinkedHashMap<>(tablesByName);
     changed.replaceAll((folded, table) -> change.apply(table));
+    return with(changed, secrets);
+  }
+
+  public Pipeline withSecrets(Secrets more) {
+    return with(tablesByName, secrets.and(more));
+  }
+
+  /** The tables that a name stands for: a table's, with or without its layer, or a layer's. */
+  public List<Table> tablesCalled(String called) {
+    return table(called)
+        .map(List::of)
+        .orElseGet(
+            () ->
+                tables().stream()
+                    .filter(
+                        table ->
+                            table.label().equalsIgnoreCase(called)
+                                || table.layer().label().equalsIgnoreCase(called))
+                    .toList());
+  }
+
+  /** The same for scripts. */
+  public List<Script> scriptsCalled(String called) {
+    return scripts.values().stream()
+        .filter(
+            script ->
+                Stream.of(script.name(), script.label(), Script.SECTION)
+                    .anyMatch(called::equalsIgnoreCase))
+        .toList();
+  }
+
+  private Pipeline with(Map<String, Table> changed, Secrets all) {
     return new Pipeline(
         file,
         files,
@@ -61,10 +95,12 @@ public record Pipeline(
         monitor,
         sources,
         Collections.unmodifiableMap(changed),
+        scripts,
+        plugins,
         kpis,
         parameters,
         spark,
-        secrets);
+        all);
   }
 
   public Optional<Table> quarantineOf(Table table) {

@@ -9,6 +9,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.OptionalInt;
 import java.util.function.BiFunction;
 import java.util.function.UnaryOperator;
 import java.util.regex.Pattern;
@@ -29,6 +30,8 @@ public final class PipelineReader {
           "silver",
           "gold",
           "branches",
+          "scripts",
+          "plugins",
           "kpis",
           "params",
           "spark",
@@ -63,6 +66,11 @@ public final class PipelineReader {
     return read(file, Schedule::resolveWithoutConnections, problems);
   }
 
+  /** The same for tests, which need no source, and so none of their variables. */
+  public static Pipeline readWithoutSources(Path file, Problems problems) {
+    return read(file, TestFile::resolveWithoutSources, problems);
+  }
+
   private static Pipeline read(Path file, UnaryOperator<Config> resolution, Problems problems) {
     HoconFiles files = new HoconFiles();
     Section root =
@@ -76,6 +84,9 @@ public final class PipelineReader {
         sources.values().stream()
             .map(source -> Secrets.of(source.url(), source.properties()))
             .reduce(Secrets.of(lake.value(), plain(spark)), Secrets::and);
+    Map<String, Script> scripts =
+        each(root.section("scripts"), (parent, name) -> Script.read(parent, name, sources));
+    Monitor monitor = Monitor.read(root.section("monitor"));
     return new Pipeline(
         file,
         files.all(),
@@ -85,13 +96,19 @@ public final class PipelineReader {
         root.timeLimit("timeout"),
         root.timeLimit("lease-timeout").map(TimeLimit::duration).orElse(DEFAULT_LEASE_TIMEOUT),
         root.has("schedule") ? Schedule.read(root.section("schedule")) : Optional.empty(),
-        Monitor.read(root.section("monitor")),
+        monitor,
         sources,
-        TableReader.readAll(root, sources.keySet(), problems),
+        TableReader.readAll(root, sources, problems),
+        scripts,
+        each(
+            root.section("plugins"), (parent, name) -> parent.section(name).givenBeside(List.of())),
         each(root.section("kpis"), PipelineReader::kpi),
         each(root.section("params"), PipelineReader::parameter),
         spark,
-        secrets);
+        scripts.values().stream()
+            .map(Script::secrets)
+            .reduce(secrets, Secrets::and)
+            .and(Secrets.of(monitor.openLineageToken().stream().map(Text::value).toList())));
   }
 
   static Map<String, String> plain(Map<String, Text> texts) {
@@ -136,12 +153,19 @@ public final class PipelineReader {
 
   private static Source source(Section parent, String name) {
     Section source = parent.section(name);
+    if (source.text("type").filter(type -> !type.value().equals("jdbc")).isPresent()) {
+      return new Source(
+          name,
+          source.places(),
+          "",
+          Map.of(),
+          Source.DEFAULT_MAX_CONNECTIONS,
+          OptionalInt.empty(),
+          Source.DEFAULT_STALL_TIMEOUT,
+          false,
+          Optional.of(PluginUse.read(source)));
+    }
     source.allowOnly(SOURCE_KEYS);
-    source
-        .text("type")
-        .filter(type -> !type.value().equals("jdbc"))
-        .ifPresent(
-            type -> source.complain("type", Names.unknown("type", type.value(), List.of("jdbc"))));
     Map<String, String> properties = plain(source.freeKeys("options"));
     for (String key : List.of("user", "password")) {
       source.text(key).ifPresent(text -> properties.put(key, text.value()));
@@ -157,7 +181,8 @@ public final class PipelineReader {
             .timeLimit("stall-timeout")
             .map(TimeLimit::duration)
             .orElse(Source.DEFAULT_STALL_TIMEOUT),
-        source.flag("copy").orElse(true));
+        source.flag("copy").orElse(true),
+        Optional.empty());
   }
 
   private static Kpi kpi(Section parent, String name) {

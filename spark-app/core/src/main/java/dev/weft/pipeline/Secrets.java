@@ -18,6 +18,8 @@ public final class Secrets implements Serializable {
           Pattern.compile("//[^/:@?;]*:([^?;]+)@"),
           Pattern.compile("(?i)^jdbc:oracle:\\w+:[^/@]+/(.+)@"));
 
+  private static final int SHORTEST_DISTINCT = 6;
+
   private final List<String> longestFirst;
 
   private Secrets(Stream<String> values) {
@@ -42,12 +44,42 @@ public final class Secrets implements Serializable {
     return new Secrets(Stream.concat(inUrl, inSettings));
   }
 
+  public static Secrets of(List<String> values) {
+    return new Secrets(values.stream());
+  }
+
   public static boolean soundsSecret(String key) {
     return KEY.matcher(key).find();
   }
 
   public Secrets and(Secrets other) {
     return new Secrets(Stream.concat(longestFirst.stream(), other.longestFirst.stream()));
+  }
+
+  /**
+   * For another program's output, where a secret may stand inside a word, or be one of its lines.
+   */
+  public String maskEverywhere(String text) {
+    String masked = mask(text);
+    for (String part :
+        longestFirst.stream()
+            .flatMap(String::lines)
+            .filter(line -> line.length() >= SHORTEST_DISTINCT)
+            .toList()) {
+      masked = masked.replace(part, "***");
+    }
+    return masked;
+  }
+
+  /** Those of a process's variables that sound secret, and are too long to be a mere switch. */
+  public static Secrets ofEnvironment(Map<String, String> variables) {
+    return new Secrets(
+        variables.entrySet().stream()
+            .filter(
+                variable ->
+                    soundsSecret(variable.getKey()) && !variable.getKey().matches("(OLD)?PWD"))
+            .map(Map.Entry::getValue)
+            .filter(value -> value.length() >= SHORTEST_DISTINCT));
   }
 
   /** Strikes whole words only: a password "sql" must not show itself in "postgre***". */

@@ -8,6 +8,7 @@ import com.typesafe.config.ConfigValue;
 import com.typesafe.config.ConfigValueType;
 import java.time.Duration;
 import java.util.Arrays;
+import java.util.Collection;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -137,7 +138,7 @@ final class Section {
 
   List<Text> requiredTexts(String key) {
     if (items(key).isEmpty()) {
-      complain(key, "needs at least one name.\nWrite %s = [NAME, …].".formatted(key));
+      complain(key, "needs at least one item.\nWrite %s = […].".formatted(key));
     }
     return texts(key);
   }
@@ -210,10 +211,32 @@ final class Section {
         .orElseGet(() -> new Section(ConfigFactory.empty().root(), placeOf(key), files, problems));
   }
 
+  Section withoutKeys() {
+    return new Section(ConfigFactory.empty().root(), place, files, problems);
+  }
+
+  /** Every key with its single value; null gives an empty one. */
+  Map<String, Optional<Text>> cells() {
+    Map<String, Optional<Text>> cells = new LinkedHashMap<>();
+    object.keySet().stream()
+        .sorted(files.writtenOrder(places()::of))
+        .forEach(key -> cells.put(key, text(key)));
+    return cells;
+  }
+
   List<Section> sections(String key) {
     return items(key).stream()
         .flatMap(item -> asSection(item, files.placeOf(item.origin(), placeOf(key))).stream())
         .toList();
+  }
+
+  /** The keys that are a plugin's to judge: all but these. */
+  Given givenBeside(Collection<String> own) {
+    Map<String, Text> values = new LinkedHashMap<>();
+    keys().stream()
+        .filter(key -> !own.contains(key))
+        .forEach(key -> text(key).ifPresent(text -> values.put(key, text)));
+    return new Given(place, values);
   }
 
   /** An object whose keys the user chooses, where HOCON would split a dotted one. */

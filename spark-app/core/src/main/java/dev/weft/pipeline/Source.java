@@ -2,10 +2,11 @@ package dev.weft.pipeline;
 
 import java.time.Duration;
 import java.util.Map;
+import java.util.Optional;
 import java.util.OptionalInt;
 
 /**
- * A database to read.
+ * A database to read, or a source of a plugin's type.
  *
  * @param properties what the driver is given: {@code options}, {@code user} and {@code password}
  * @param copy whether PostgreSQL is read with COPY
@@ -18,7 +19,8 @@ public record Source(
     int maxConnections,
     OptionalInt maxRowsPerSecond,
     Duration stallTimeout,
-    boolean copy) {
+    boolean copy,
+    Optional<PluginUse> plugin) {
   public static final Duration DEFAULT_STALL_TIMEOUT = Duration.ofSeconds(10);
   public static final int DEFAULT_MAX_CONNECTIONS = 5;
 

@@ -6,7 +6,8 @@ import java.util.Optional;
 import java.util.stream.Stream;
 
 /** The definition of one table of the lake. */
-public sealed interface Table permits BronzeTable, DerivedTable, QueryTable, QuarantineTable {
+public sealed interface Table
+    permits BronzeTable, DerivedTable, QueryTable, TransformTable, QuarantineTable {
   Header header();
 
   /** The tables that this one is made from, as the file names them. */

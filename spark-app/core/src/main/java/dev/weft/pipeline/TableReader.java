@@ -31,7 +31,7 @@ final class TableReader {
   }
 
   /** Gives the tables by their folded names. */
-  static Map<String, Table> readAll(Section root, Set<String> sources, Problems problems) {
+  static Map<String, Table> readAll(Section root, Map<String, Source> sources, Problems problems) {
     TableReader reader = new TableReader(problems);
     Section branches = root.section("branches");
     List<Branch.Outlet> outlets =
@@ -54,7 +54,7 @@ final class TableReader {
   }
 
   private void readLayer(
-      Layer layer, Section parent, List<Branch.Outlet> outlets, Set<String> sources) {
+      Layer layer, Section parent, List<Branch.Outlet> outlets, Map<String, Source> sources) {
     Set<String> filled = outlets.stream().map(Branch.Outlet::name).collect(Collectors.toSet());
     for (String name : parent.keys()) {
       PipelineReader.requirePlainName(parent, name);
@@ -71,6 +71,7 @@ final class TableReader {
       Section section = parent.section(outlet.name());
       allowKeys(section);
       section.allowOnlyBeside("sql", QUERY_KEYS);
+      section.allowOnlyBeside("from", List.of("transform"));
       section.allowOnlyBeside("union", List.of("align"));
       for (String key : ORIGINS.stream().filter(section::has).toList()) {
         section.complain(
@@ -125,7 +126,12 @@ final class TableReader {
 
   private static void allowKeys(Section section) {
     section.allowOnly(
-        Stream.of(ORIGINS, DERIVED_KEYS, QUERY_KEYS, List.of("align", "snapshot"), COMMON_KEYS)
+        Stream.of(
+                ORIGINS,
+                DERIVED_KEYS,
+                QUERY_KEYS,
+                List.of("align", "snapshot", "transform"),
+                COMMON_KEYS)
             .flatMap(List::stream)
             .toList());
   }
@@ -133,10 +139,18 @@ final class TableReader {
   private static Table derived(Table.Header header, Section section) {
     allowKeys(section);
     section.requireOneOf(ORIGINS);
-    section.allowOnlyBeside("sql", QUERY_KEYS);
+    section.allowOnlyBeside("sql", section.has("transform") ? List.of("refresh-by") : QUERY_KEYS);
+    section.allowOnlyBeside("from", List.of("transform"));
     section.allowOnlyBeside("union", List.of("align"));
     Text missing = new Text("", section.place());
-    if (section.has("sql")) {
+    if (section.has("transform")) {
+      DERIVED_KEYS.forEach(key -> section.forbidBoth("transform", key));
+      return new TransformTable(
+          header,
+          section.filled("from").orElse(missing),
+          PluginUse.read(section.section("transform")),
+          section.texts("key"));
+    } else if (section.has("sql")) {
       DERIVED_KEYS.forEach(key -> section.forbidBoth("sql", key));
       return new QueryTable(
           header,

@@ -157,10 +157,7 @@ final class Binder {
         return clock(CollectionConverters.asJava(attribute.nameParts()));
       } else if (node instanceof UnresolvedFunction call) {
         String name = nameOf(call);
-        constants
-            .versionOf(name)
-            .ifPresent(
-                version -> meaning.put("the version of " + Names.fold(name), version.toString()));
+        meaning.putAll(constants.plugins().meaningOfCalculator(name, place));
         return constants
             .clock(name)
             .filter(time -> call.arguments().isEmpty())

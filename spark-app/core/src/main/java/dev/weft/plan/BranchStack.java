@@ -5,6 +5,7 @@ import dev.weft.pipeline.Origin;
 import dev.weft.transform.Columns;
 import dev.weft.transform.RowRule;
 import dev.weft.transform.StackedDerivation;
+import java.util.Collections;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -52,6 +53,20 @@ final class BranchStack implements Stack {
   @Override
   public String meaning(List<String> columns) {
     return binding.meaning();
+  }
+
+  @Override
+  public List<Lineage.Node> sourcesOf(String column) {
+    return List.of(new Lineage.Node(table, column));
+  }
+
+  @Override
+  public List<Lineage.Node> deciders() {
+    return conditions.stream()
+        .limit(Collections.max(origin.cases()) + 1L)
+        .flatMap(condition -> condition.columns().stream())
+        .map(column -> new Lineage.Node(table, column))
+        .toList();
   }
 
   /** Every table of a branch must fail on such rows, and one is enough to count them. */

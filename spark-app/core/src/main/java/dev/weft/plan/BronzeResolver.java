@@ -5,6 +5,7 @@ import dev.weft.api.SourceException;
 import dev.weft.api.TableRequest;
 import dev.weft.api.TableShape;
 import dev.weft.pipeline.BronzeTable;
+import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.ParameterValues;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Problem;
@@ -24,6 +25,7 @@ final class BronzeResolver {
   private final Map<String, Extractor> extractors;
   private final ParameterValues parameters;
   private final Problems problems;
+  private final Map<String, Problem> notYet = new HashMap<>();
   private final Set<String> wrongSources = new HashSet<>();
   private final Map<String, Problem> unreachableSources = new HashMap<>();
 
@@ -40,11 +42,15 @@ final class BronzeResolver {
 
   record Described(Shape shape, ResolvedTable.Copy recipe) {}
 
-  /** Gives nothing if the table has a mistake or its source cannot be reached. */
-  Optional<Described> resolve(BronzeTable table) {
+  /**
+   * Gives nothing if the table has a mistake or its source cannot be reached.
+   *
+   * @param awaitsScript whether a script may yet make what the table reads
+   */
+  Optional<Described> resolve(BronzeTable table, boolean awaitsScript) {
     Extractor extractor = extractors.get(table.source());
     if (extractor == null
-        || (table.file().isEmpty() && !isComplete(table))
+        || !isComplete(table)
         || wrongSources.contains(table.source())
         || unreachable(table).isPresent()) {
       return Optional.empty();
@@ -60,22 +66,31 @@ final class BronzeResolver {
                   shape.schema(),
                   Optional.of(shape.key()).filter(key -> !key.isEmpty())),
               new ResolvedTable.Copy(table.source(), request, shape.keyEnforced())));
+    } catch (Mistake mistake) {
+      mistake.problems().forEach(problem -> problems.add(problem.place(), problem.message()));
+      return Optional.empty();
     } catch (SourceException e) {
-      note(e, table);
+      if (awaitsScript && e.kind() == SourceException.Kind.WRONG_TABLE) {
+        notYet.put(table.name(), table.explain(e, pipeline));
+      } else {
+        note(e, table);
+      }
       return Optional.empty();
     }
   }
 
   Optional<Problem> unreachable(BronzeTable table) {
-    return Optional.ofNullable(unreachableSources.get(table.source()));
+    return Optional.ofNullable(
+        unreachableSources.getOrDefault(table.source(), notYet.get(table.name())));
   }
 
   private boolean isComplete(BronzeTable table) {
     Source source = pipeline.sources().get(table.source());
-    return source != null
-        && !source.url().isEmpty()
-        && table.table().isPresent() != table.query().isPresent()
-        && !usesParameterWithoutValue(table);
+    return source == null
+        || source.plugin().isPresent()
+        || (!source.url().isEmpty()
+            && table.table().isPresent() != table.query().isPresent()
+            && !usesParameterWithoutValue(table));
   }
 
   private void note(SourceException error, BronzeTable table) {

@@ -28,7 +28,9 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.Function;
 import java.util.stream.IntStream;
+import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -129,7 +131,35 @@ final class DerivedResolver implements Resolver {
         scope.isDeterministic(),
         obstacle,
         dateWarning(),
-        stack.flatMap(Stack::unmatched));
+        stack.flatMap(Stack::unmatched),
+        this::sources);
+  }
+
+  private ColumnSources sources() {
+    Map<String, List<Lineage.Node>> columns = new LinkedHashMap<>();
+    outputs.all().forEach(output -> columns.put(output.name(), sourcesOf(output.bound()).toList()));
+    Stream<Expression> deciders =
+        Stream.of(
+                joins.stream().flatMap(join -> join.deciders().stream()),
+                filter.stream(),
+                outputs.all().stream().limit(groupCount).map(Output::bound))
+            .flatMap(Function.identity());
+    return new ColumnSources(
+        columns,
+        Stream.concat(
+                stack.stream().flatMap(rows -> rows.deciders().stream()),
+                deciders.flatMap(this::sourcesOf))
+            .distinct()
+            .toList());
+  }
+
+  private Stream<Lineage.Node> sourcesOf(Expression bound) {
+    return scope.inputColumnsUnder(bound).stream()
+        .flatMap(
+            column ->
+                column.member().position() == 0 && stack.isPresent()
+                    ? stack.get().sourcesOf(column.name()).stream()
+                    : Stream.of(new Lineage.Node(column.member().table(), column.name())));
   }
 
   private List<String> columnsOfFrom() {

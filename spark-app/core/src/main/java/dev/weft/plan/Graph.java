@@ -5,6 +5,7 @@ import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.QuarantineTable;
+import dev.weft.pipeline.Script;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.Text;
 import java.util.ArrayList;
@@ -34,25 +35,20 @@ public final class Graph {
     return List.copyOf(graph.ordered.values());
   }
 
-  /** The tables that names of tables and of layers stand for; all, if there are no names. */
+  /** The tables' names and scripts' labels that names stand for; all, if there are no names. */
   public static Set<String> select(Pipeline pipeline, List<String> names, Problems problems) {
-    Set<String> selected = new LinkedHashSet<>(names.isEmpty() ? pipeline.tableNames() : List.of());
+    Set<String> selected = new LinkedHashSet<>();
+    if (names.isEmpty()) {
+      selected.addAll(pipeline.tableNames());
+      pipeline.scripts().values().forEach(script -> selected.add(script.label()));
+    }
     for (String name : names) {
-      List<Table> tables =
-          pipeline
-              .table(name)
-              .map(List::of)
-              .orElseGet(
-                  () ->
-                      pipeline.tables().stream()
-                          .filter(
-                              table ->
-                                  table.label().equalsIgnoreCase(name)
-                                      || table.layer().label().equalsIgnoreCase(name))
-                          .toList());
-      if (tables.isEmpty()) {
+      List<Table> tables = pipeline.tablesCalled(name);
+      List<Script> scripts = pipeline.scriptsCalled(name);
+      if (tables.isEmpty() && scripts.isEmpty()) {
         problems.add(Place.argument("--only"), Names.unknown("table", name, pipeline.tableNames()));
       }
+      scripts.forEach(script -> selected.add(script.label()));
       for (Table table : tables) {
         Table checked =
             table instanceof QuarantineTable held

@@ -62,7 +62,7 @@ final class GroupTrace {
 
   /** {@code group} is some of the node's output, or empty if all its rows count. */
   private void follow(LogicalPlan node, List<Attribute> group) {
-    Optional<String> input = QueryResolver.inputOf(node);
+    Optional<String> input = AnalysedPlans.inputOf(node);
     if (input.isPresent()) {
       // The query may spell a name in another case.
       List<Attribute> stored = list(node.output());

@@ -51,6 +51,7 @@ final class JoinResolver {
   private final Set<String> columnsHeldEqual = new HashSet<>();
   private final Set<InputColumn> earlierColumns = new LinkedHashSet<>();
   private final List<Column> pick = new ArrayList<>();
+  private final List<Expression> deciders = new ArrayList<>();
   private Column whole = lit(true);
   private Column tableFilter = lit(true);
   private boolean keysSuffice = true;
@@ -68,6 +69,11 @@ final class JoinResolver {
     problems.passes(
         () -> condition(join.on().map(sql::expression).orElseGet(() -> using(from)), place));
     join.pick().ifPresent(text -> problems.passes(() -> pick(text)));
+  }
+
+  /** Its condition, and the order of its {@code pick}. */
+  List<Expression> deciders() {
+    return deciders;
   }
 
   JoinStep step(Relation relation) {
@@ -101,6 +107,7 @@ final class JoinResolver {
 
   private void condition(Expression parsed, Place place) {
     Expression bound = scope.bindForJoin(parsed, place, joined.position());
+    deciders.add(bound);
     earlierColumns.addAll(earlierIn(bound));
     boolean hasOneRow = joined.shape().key().filter(List::isEmpty).isPresent();
     if (!hasOneRow && (earlierColumns.isEmpty() || !usesJoined(bound))) {
@@ -188,6 +195,7 @@ final class JoinResolver {
   private void pick(Text text) {
     for (SortOrder parsed : sql.order(text)) {
       Expression order = scope.bindForJoin(parsed, text.place(), joined.position());
+      deciders.add(order);
       if (!usesJoined(order)) {
         throw new Mistake(
             text.place(),

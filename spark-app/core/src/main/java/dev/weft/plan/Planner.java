@@ -4,13 +4,11 @@ import dev.weft.api.Calculator;
 import dev.weft.api.Extractor;
 import dev.weft.lake.TableVersion;
 import dev.weft.pipeline.BronzeTable;
-import dev.weft.pipeline.DerivedTable;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.QuarantineTable;
-import dev.weft.pipeline.QueryTable;
 import dev.weft.pipeline.Table;
 import dev.weft.plugin.Plugins;
 import dev.weft.transform.CalculatorFunction;
@@ -23,7 +21,9 @@ import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
+import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.FunctionIdentifier;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
@@ -61,7 +61,7 @@ public final class Planner {
     context = new Resolver.Context(pipeline, sql, constants, problems, (column, place) -> {});
     settings = Fingerprint.settingsOf(session);
     bronze = new BronzeResolver(pipeline, extractors, constants.parameters(), problems);
-    for (Calculator calculator : constants.calculators()) {
+    for (Calculator calculator : constants.plugins().calculators()) {
       if (FunctionRegistry.builtin().functionExists(FunctionIdentifier.apply(calculator.name()))) {
         problems.add(
             Plugins.placeOf(calculator),
@@ -79,8 +79,18 @@ public final class Planner {
    * @param only names of tables or layers; none for all. Other inputs are taken as they are stored.
    */
   public Plan plan(List<String> only) {
+    return plan(only, (phases, selected) -> table -> false);
+  }
+
+  /** Leaves out the tables that follow a selected script, whose sources it may yet change. */
+  public Plan planUpToScripts(List<String> only) {
+    return plan(only, (phases, selected) -> table -> phases.followsAny(table, selected));
+  }
+
+  private Plan plan(List<String> only, BiFunction<Phases, Set<String>, Predicate<Table>> leftOut) {
     List<Table> order = Graph.order(pipeline, problems);
     Set<String> selected = Graph.select(pipeline, only, problems);
+    Phases phases = new Phases(pipeline, problems);
     KpiCatalogue.check(pipeline.kpis(), sql, constants, problems);
     for (Table table : order) {
       if (selected.contains(table.name())) {
@@ -89,7 +99,9 @@ public final class Planner {
             .filter(input -> !selected.contains(input.name()))
             .forEach(this::takeAsStored);
         if (table instanceof BronzeTable copy) {
-          resolveBronze(copy);
+          if (!leftOut.apply(phases, selected).test(copy)) {
+            resolveBronze(copy, phases.awaitsScript(copy));
+          }
         } else if (table instanceof QuarantineTable quarantine) {
           resolveQuarantine(quarantine);
         } else {
@@ -97,7 +109,7 @@ public final class Planner {
         }
       }
     }
-    return new Plan(order, selected, resolved, unreachable, stored);
+    return new Plan(order, selected, resolved, unreachable, stored, phases);
   }
 
   /**
@@ -117,7 +129,7 @@ public final class Planner {
       Resolver.Context listening =
           new Resolver.Context(pipeline, sql, constants, new Problems(), drift::noteUse);
       for (Table table : plan.order()) {
-        if (table instanceof DerivedTable || table instanceof QueryTable) {
+        if (!(table instanceof BronzeTable || table instanceof QuarantineTable)) {
           Shape own = listening.resolverOf(table).resolve(before);
           before.put(
               table.name(),
@@ -133,14 +145,19 @@ public final class Planner {
     }
   }
 
-  private void resolveBronze(BronzeTable table) {
-    Optional<BronzeResolver.Described> found = bronze.resolve(table);
+  private void resolveBronze(BronzeTable table, boolean awaitsScript) {
+    Optional<BronzeResolver.Described> found = bronze.resolve(table, awaitsScript);
     Shape shape = found.map(BronzeResolver.Described::shape).orElse(Shape.UNKNOWN);
     Screen screen = screen(table, shape);
     if (found.isEmpty()) {
       bronze.unreachable(table).ifPresent(problem -> unreachable.put(table.name(), problem));
     } else if (restsOnSoundTables(table)) {
-      accept(table, Map.of(), found.get().recipe(), screen, Optional.empty());
+      accept(
+          table,
+          constants.plugins().meaningOf(table, pipeline),
+          found.get().recipe(),
+          screen,
+          Optional.empty());
     }
   }
 

@@ -3,7 +3,6 @@ package dev.weft.plan;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.pipeline.Mistake;
-import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.QueryTable;
 import dev.weft.transform.QueryDerivation;
@@ -12,38 +11,24 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
-import java.util.Set;
 import java.util.function.Function;
 import java.util.function.UnaryOperator;
-import java.util.stream.Collectors;
-import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.catalyst.AliasIdentifier;
-import org.apache.spark.sql.catalyst.analysis.UnresolvedAttribute;
-import org.apache.spark.sql.catalyst.expressions.Attribute;
-import org.apache.spark.sql.catalyst.expressions.ExprId;
 import org.apache.spark.sql.catalyst.plans.logical.LogicalPlan;
-import org.apache.spark.sql.catalyst.plans.logical.SubqueryAlias;
-import org.apache.spark.sql.catalyst.trees.TreePattern;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.v2.DataSourceV2Relation;
-import org.apache.spark.sql.types.StructField;
 import org.jspecify.annotations.Nullable;
-import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** Resolves a table that is one query. */
 final class QueryResolver implements Resolver {
-  private static final Seq<String> INPUT =
-      CollectionConverters.asScala(List.of(Names.RESERVED_PREFIX + "lake")).toSeq();
-
   private final Context context;
   private final QueryTable table;
   private final Place place;
   private final Binder binder;
   private final Map<String, Shape> inputs = new LinkedHashMap<>();
   private @Nullable LogicalPlan bound;
+  private @Nullable LogicalPlan result;
   private boolean deterministic;
   private List<String> groups = List.of();
   private Map<String, List<String>> divided = Map.of();
@@ -53,22 +38,6 @@ final class QueryResolver implements Resolver {
     this.table = table;
     place = table.sql().place();
     binder = new Binder(context.sql(), context.constants());
-  }
-
-  /** The input that a node of an analysed query stands for, if it does. */
-  static Optional<String> inputOf(LogicalPlan node) {
-    return node instanceof SubqueryAlias alias && alias.identifier().qualifier().equals(INPUT)
-        ? Optional.of(alias.alias())
-        : Optional.empty();
-  }
-
-  /** Every node, those of subqueries too. */
-  static Stream<LogicalPlan> nodesOf(LogicalPlan plan) {
-    return Stream.concat(
-        Stream.of(plan),
-        Stream.of(plan.children(), plan.subqueries())
-            .flatMap(below -> CollectionConverters.asJava(below).stream())
-            .flatMap(QueryResolver::nodesOf));
   }
 
   @Override
@@ -99,16 +68,15 @@ final class QueryResolver implements Resolver {
                 () -> rows(name -> context.sql().empty(requireNonNull(inputs.get(name)).schema())))
             .queryExecution()
             .analyzed();
-    if (nodesOf(analysed)
+    if (AnalysedPlans.nodesOf(analysed)
         .anyMatch(
             node -> node instanceof LogicalRelation || node instanceof DataSourceV2Relation)) {
       throw outside();
     }
-    deterministic =
-        nodesOf(analysed)
-            .allMatch(
-                node -> node.deterministic() && !node.containsPattern(TreePattern.CURRENT_LIKE()));
-    noteUses(analysed);
+    deterministic = AnalysedPlans.isDeterministic(analysed);
+    AnalysedPlans.bronzeColumnsNamed(analysed, inputs)
+        .forEach(origin -> context.uses().accept(origin, place));
+    result = analysed;
     return analysed;
   }
 
@@ -126,53 +94,19 @@ final class QueryResolver implements Resolver {
               if (!inputs.containsKey(name)) {
                 throw outside();
               }
-              return new SubqueryAlias(
-                  new AliasIdentifier(name, INPUT), tables.apply(name).queryExecution().analyzed());
+              return AnalysedPlans.asInput(name, tables.apply(name));
             },
             UnaryOperator.identity());
     return context.sql().rowsOf(tree.rewrite(requireNonNull(bound)));
   }
 
-  private void noteUses(LogicalPlan analysed) {
-    Set<ExprId> named =
-        nodesOf(analysed)
-            .flatMap(node -> CollectionConverters.asJava(node.references().toSeq()).stream())
-            .map(Attribute::exprId)
-            .collect(Collectors.toSet());
-    for (LogicalPlan node : nodesOf(analysed).toList()) {
-      for (Shape input : inputOf(node).map(inputs::get).stream().toList()) {
-        CollectionConverters.asJava(node.output()).stream()
-            .filter(column -> named.contains(column.exprId()))
-            .flatMap(column -> input.originsOf(column.name()).stream())
-            .forEach(origin -> context.uses().accept(origin, place));
-      }
-    }
-  }
-
   private Shape shapeOf(LogicalPlan analysed) {
-    Outputs outputs = new Outputs(context.problems());
-    for (StructField field : analysed.schema().fields()) {
-      String name = field.name();
-      Outputs.Output output =
-          new Outputs.Output(
-              name, UnresolvedAttribute.quoted(name), field.dataType(), Optional.empty());
-      if (inputs.values().stream().anyMatch(input -> input.columns().contains(name))
-          && Names.isReserved(name)) {
-        outputs.add(output, place);
-      } else {
-        outputs.add(name, place, () -> output);
-      }
-    }
-    Shape keyless = outputs.shape(Optional.empty(), false);
+    Shape shape =
+        AnalysedPlans.shapeOf(analysed, inputs.values(), table.key(), place, context.problems());
     if (!table.refreshBy().isEmpty()) {
-      context.problems().passes(() -> divide(analysed, keyless));
+      context.problems().passes(() -> divide(analysed, shape));
     }
-    return outputs.shape(
-        context
-            .problems()
-            .attempt(() -> keyless.comparable(table.key()))
-            .filter(key -> !key.isEmpty()),
-        false);
+    return shape;
   }
 
   private void divide(LogicalPlan analysed, Shape shape) {
@@ -193,7 +127,8 @@ final class QueryResolver implements Resolver {
         deterministic,
         Optional.of("a query without \"refresh-by\"").filter(obstacle -> groups.isEmpty()),
         Optional.empty(),
-        Optional.empty());
+        Optional.empty(),
+        () -> PlanSources.of(requireNonNull(result)));
   }
 
   @Override

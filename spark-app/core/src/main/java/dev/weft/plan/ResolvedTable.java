@@ -8,6 +8,7 @@ import dev.weft.pipeline.Branch;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.QueryTable;
 import dev.weft.pipeline.Table;
+import dev.weft.pipeline.TransformTable;
 import dev.weft.transform.Derivation;
 import dev.weft.transform.RowRule;
 import dev.weft.transform.Screen;
@@ -15,6 +16,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -61,7 +63,7 @@ public record ResolvedTable(
             names ->
                 recipe instanceof Copy copy
                     ? !copy.keyEnforced()
-                    : definition instanceof QueryTable);
+                    : definition instanceof QueryTable || definition instanceof TransformTable);
   }
 
   /** Whether it is a snapshot that this run may not write. */
@@ -103,7 +105,8 @@ public record ResolvedTable(
       boolean deterministic,
       Optional<String> obstacle,
       Optional<Problem> warning,
-      Optional<Unmatched> unmatched)
+      Optional<Unmatched> unmatched,
+      Supplier<ColumnSources> sources)
       implements Recipe {}
 
   /** From the checks of the table {@code of}, which writes them. */

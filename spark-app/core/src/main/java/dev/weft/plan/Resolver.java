@@ -7,6 +7,7 @@ import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.QueryTable;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.Text;
+import dev.weft.pipeline.TransformTable;
 import java.util.Map;
 import java.util.function.BiConsumer;
 
@@ -34,6 +35,9 @@ interface Resolver {
       BiConsumer<Shape.BronzeColumn, Place> uses) {
 
     Resolver resolverOf(Table table) {
+      if (table instanceof TransformTable transform) {
+        return new TransformResolver(this, transform);
+      }
       return table instanceof QueryTable query
           ? new QueryResolver(this, query)
           : new DerivedResolver(this, (DerivedTable) table);

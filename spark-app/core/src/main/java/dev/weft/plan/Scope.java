@@ -180,6 +180,16 @@ final class Scope {
     return namesIn(bound).distinct().flatMap(name -> inputs.used(name).stream()).toList();
   }
 
+  /** The input columns that an expression uses, directly or through computed values. */
+  List<InputColumn> inputColumnsUnder(Expression bound) {
+    return Stream.concat(
+            Stream.of(bound),
+            valuesNeededBy(List.of(bound)).stream().map(name -> computed(name).expression()))
+        .flatMap(part -> inputColumns(part).stream())
+        .distinct()
+        .toList();
+  }
+
   /** The names of the computed values that the expressions need, directly or through others. */
   Set<String> valuesNeededBy(List<Expression> bound) {
     Set<String> needed = new LinkedHashSet<>();

@@ -17,6 +17,12 @@ interface Stack {
   /** What decides the rows in these columns, besides the definition. */
   String meaning(List<String> columns);
 
+  /** The stored columns that one of its own is a copy of. */
+  List<Lineage.Node> sourcesOf(String column);
+
+  /** The stored columns that decide which rows it has. */
+  List<Lineage.Node> deciders();
+
   default Optional<ResolvedTable.Unmatched> unmatched() {
     return Optional.empty();
   }

@@ -148,6 +148,20 @@ final class UnionStack implements Stack {
         .toList();
   }
 
+  @Override
+  public List<Lineage.Node> sourcesOf(String column) {
+    return members.stream()
+        .flatMap(
+            member ->
+                own(member, column).map(name -> new Lineage.Node(member.table(), name)).stream())
+        .toList();
+  }
+
+  @Override
+  public List<Lineage.Node> deciders() {
+    return List.of();
+  }
+
   private Column value(Member member, String name) {
     if (name.equals(MARK)) {
       Column table = functions.lit(member.table());

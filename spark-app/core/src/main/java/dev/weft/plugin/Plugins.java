@@ -1,25 +1,36 @@
 package dev.weft.plugin;
 
-import static java.util.stream.Collectors.joining;
-
 import dev.weft.api.Calculator;
+import dev.weft.api.ExtractorFactory;
+import dev.weft.api.Plugin;
 import dev.weft.api.RunListener;
+import dev.weft.api.Setting;
+import dev.weft.api.Settings;
+import dev.weft.api.Transformer;
+import dev.weft.pipeline.BronzeTable;
+import dev.weft.pipeline.Given;
+import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
+import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
+import dev.weft.pipeline.PluginUse;
 import dev.weft.pipeline.Problems;
-import java.io.IOException;
+import dev.weft.pipeline.Secrets;
+import dev.weft.pipeline.Source;
+import dev.weft.pipeline.Table;
+import dev.weft.pipeline.TransformTable;
 import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
 import java.net.URL;
 import java.net.URLClassLoader;
-import java.nio.file.Files;
 import java.nio.file.Path;
+import java.util.ArrayList;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
-import java.util.ServiceConfigurationError;
-import java.util.ServiceLoader;
-import java.util.jar.JarFile;
+import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 
@@ -28,96 +39,210 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
  *
  * @param jars what executors need in order to run them
  * @param classLoader sees Weft, the jars, and the JDBC drivers in them
+ * @param given by folded name, the file's settings for calculators and listeners
  */
 public record Plugins(
     List<Path> jars,
     ClassLoader classLoader,
     List<Calculator> calculators,
-    List<RunListener> listeners) {
+    List<ExtractorFactory> extractors,
+    List<Transformer> transformers,
+    List<RunListener> listeners,
+    Map<String, Given> given) {
+
+  /** The part of a bronze table's fingerprint that holds its settings. */
+  public static final String TABLE_SETTINGS = "a setting";
+
   /** The launcher sets this property to the installation's folder. */
   private static final String HOME_PROPERTY = "weft.home";
 
+  private static final Given NOTHING = new Given(Place.argument("plugins"), Map.of());
+
   /** Loads from {@code plugins/} in the pipeline's folder and in the installation's. */
   public static Plugins load(Path pipelineFolder, Problems problems) {
-    List<Path> jars =
-        Stream.concat(
-                Stream.of(pipelineFolder),
-                Stream.ofNullable(System.getProperty(HOME_PROPERTY)).map(Path::of))
-            .map(folder -> folder.resolve("plugins").toAbsolutePath().normalize())
-            .distinct()
-            .flatMap(folder -> jarsIn(folder, problems).stream())
-            .toList();
+    PluginJars found =
+        new PluginJars(
+            Stream.concat(
+                    Stream.of(pipelineFolder),
+                    Stream.ofNullable(System.getProperty(HOME_PROPERTY)).map(Path::of))
+                .map(folder -> folder.resolve("plugins").toAbsolutePath().normalize())
+                .distinct()
+                .toList(),
+            problems);
     ClassLoader loader =
         new URLClassLoader(
-            jars.stream().map(Plugins::url).toArray(URL[]::new), Plugins.class.getClassLoader());
+            found.jars().stream().map(Plugins::url).toArray(URL[]::new),
+            Plugins.class.getClassLoader());
     return new Plugins(
-        jars, loader, calculators(loader, problems), all(RunListener.class, loader, problems));
+        found.jars(),
+        loader,
+        distinct("calculator", found.load(Calculator.class, loader), problems),
+        distinct("source type", found.load(ExtractorFactory.class, loader), problems),
+        distinct("transformer", found.load(Transformer.class, loader), problems),
+        distinct("listener", found.load(RunListener.class, loader), problems),
+        Map.of());
   }
 
   /** The jar or folder that a plugin came from, as a place for a message. */
   public static Place placeOf(Object plugin) {
     Class<?> type = plugin.getClass();
-    return new Place(
-        type.getProtectionDomain().getCodeSource().getLocation().getPath(), 0, type.getName());
+    String location = type.getProtectionDomain().getCodeSource().getLocation().toString();
+    return new Place(java.net.URI.create(location).getPath(), 0, type.getName());
   }
 
-  private static List<Calculator> calculators(ClassLoader loader, Problems problems) {
-    Map<String, Calculator> byName = new LinkedHashMap<>();
-    for (Calculator calculator : all(Calculator.class, loader, problems)) {
-      Calculator earlier = byName.putIfAbsent(Names.fold(calculator.name()), calculator);
+  private static <T extends Plugin> List<T> distinct(
+      String kind, List<T> plugins, Problems problems) {
+    Map<String, T> byName = new LinkedHashMap<>();
+    for (T plugin : plugins) {
+      T earlier = byName.putIfAbsent(Names.fold(plugin.name()), plugin);
       if (earlier != null) {
         problems.add(
-            placeOf(calculator),
-            "the calculator \"%s\" is also defined by %s.\nRename one, or remove its jar."
-                .formatted(calculator.name(), placeOf(earlier)));
+            placeOf(plugin),
+            "the %s \"%s\" is also defined by %s.\nRename one, or remove its jar."
+                .formatted(kind, plugin.name(), placeOf(earlier)));
       }
     }
     return List.copyOf(byName.values());
   }
 
-  private static <T> List<T> all(Class<T> kind, ClassLoader loader, Problems problems) {
+  /**
+   * Gives calculators and listeners their settings. One that needs some and is given none stays
+   * unused, since a jar may serve other pipelines.
+   */
+  public Plugins configure(Pipeline pipeline, Problems problems) {
+    Map<String, Given> all = new HashMap<>();
+    List<String> known = configurable().map(Plugin::name).distinct().toList();
+    pipeline
+        .plugins()
+        .forEach(
+            (name, settings) -> {
+              all.put(Names.fold(name), settings);
+              if (Names.find(name, known).isEmpty()) {
+                problems.add(
+                    settings.place(), Names.unknown("calculator or listener", name, known));
+              }
+            });
+    Plugins told =
+        new Plugins(jars, classLoader, calculators, extractors, transformers, listeners, all);
+    Secrets secrets = told.secretsIn(pipeline);
+    configurable()
+        .filter(told::isUsable)
+        .forEach(plugin -> problems.passes(() -> configure(plugin, told.givenTo(plugin), secrets)));
+    return new Plugins(
+        jars,
+        classLoader,
+        calculators,
+        extractors,
+        transformers,
+        listeners.stream().filter(told::isUsable).toList(),
+        all);
+  }
+
+  private static void configure(Plugin.Configured plugin, Given settings, Secrets secrets) {
+    Settings checked = new Declared(plugin.settings()).check(settings);
     try {
-      return ServiceLoader.load(kind, loader).stream().map(ServiceLoader.Provider::get).toList();
-    } catch (ServiceConfigurationError | LinkageError e) {
-      problems.add(
-          Place.argument("plugins"),
-          "a plugin cannot be loaded: %s\nRebuild its jar for Java 17 with the libraries that it needs, or remove it."
-              .formatted(
-                  ExceptionUtils.getThrowableList(e).stream()
-                      .map(Throwable::toString)
-                      .collect(joining("; "))));
-      return List.of();
+      plugin.configure(checked);
+    } catch (RuntimeException | LinkageError e) {
+      throw new Mistake(
+          settings.place(),
+          secrets.mask(
+              "%s refuses its settings: %s"
+                  .formatted(plugin.name(), ExceptionUtils.getRootCauseMessage(e))));
     }
   }
 
-  private static List<Path> jarsIn(Path folder, Problems problems) {
-    if (!Files.isDirectory(folder)) {
-      return List.of();
-    }
-    try (Stream<Path> files = Files.list(folder)) {
-      return files
-          .filter(file -> file.toString().endsWith(".jar") && isWhole(file, problems))
-          .sorted()
-          .toList();
-    } catch (IOException e) {
-      problems.add(
-          new Place(folder.toString(), 0, ""),
-          "cannot be listed: " + e + "\nCheck its permissions.");
-      return List.of();
-    }
+  private Stream<Plugin.Configured> configurable() {
+    return Stream.concat(calculators.stream(), listeners.stream());
   }
 
-  // A class loader passes over a broken jar in silence.
-  private static boolean isWhole(Path jar, Problems problems) {
-    try {
-      new JarFile(jar.toFile()).close();
-      return true;
-    } catch (IOException e) {
-      problems.add(
-          new Place(jar.toString(), 0, ""),
-          "is not a readable jar: " + e.getMessage() + "\nReplace or remove it.");
-      return false;
+  private boolean isUsable(Plugin plugin) {
+    return given.containsKey(Names.fold(plugin.name()))
+        || !new Declared(plugin.settings()).needsAny();
+  }
+
+  private Given givenTo(Plugin plugin) {
+    return given.getOrDefault(Names.fold(plugin.name()), NOTHING);
+  }
+
+  /** For a function that is a calculator, the parts of a fingerprint; else none. */
+  public Map<String, String> meaningOfCalculator(String function, Place usedAt) {
+    Optional<Calculator> found = named(calculators, function);
+    if (found.isPresent() && !isUsable(found.get())) {
+      throw new Mistake(
+          usedAt,
+          "%1$s needs settings.\nGive them under plugins.%1$s; \"weft plugins\" lists them."
+              .formatted(found.get().name()));
     }
+    return found
+        .map(calculator -> meaning(calculator, calculator.version(), givenTo(calculator)))
+        .orElse(Map.of());
+  }
+
+  /** The parts of a fingerprint that a plugin decides. */
+  public static Map<String, String> meaning(Plugin plugin, int version, Given settings) {
+    String name = Names.fold(plugin.name());
+    Map<String, String> parts =
+        new HashMap<>(Map.of("the version of " + name, String.valueOf(version)));
+    if (!plugin.settings().isEmpty()) {
+      parts.put("a setting of " + name, new Declared(plugin.settings()).meaning(settings));
+    }
+    return parts;
+  }
+
+  /** The same for a bronze table; none if its source is no plugin's. */
+  public Map<String, String> meaningOf(BronzeTable table, Pipeline pipeline) {
+    return useOf(table, pipeline)
+        .flatMap(
+            use ->
+                named(extractors, use.type().value())
+                    .map(
+                        factory -> {
+                          Map<String, String> parts =
+                              meaning(factory, factory.version(), use.settings());
+                          parts.put(
+                              TABLE_SETTINGS,
+                              new Declared(factory.tableSettings()).meaning(table.settings()));
+                          return parts;
+                        }))
+        .orElse(Map.of());
+  }
+
+  private static Optional<PluginUse> useOf(BronzeTable table, Pipeline pipeline) {
+    return Optional.ofNullable(pipeline.sources().get(table.source())).flatMap(Source::plugin);
+  }
+
+  /** The values of all settings that are declared secret. */
+  public Secrets secretsIn(Pipeline pipeline) {
+    List<String> values = new ArrayList<>();
+    configurable()
+        .forEach(
+            plugin ->
+                new Declared(plugin.settings()).secrets(givenTo(plugin)).forEach(values::add));
+    BiConsumer<List<Setting>, Given> add =
+        (declared, settings) -> new Declared(declared).secrets(settings).forEach(values::add);
+    for (Source source : pipeline.sources().values()) {
+      source
+          .plugin()
+          .ifPresent(
+              use ->
+                  named(extractors, use.type().value())
+                      .ifPresent(factory -> add.accept(factory.settings(), use.settings())));
+    }
+    for (Table table : pipeline.tables()) {
+      if (table instanceof TransformTable step) {
+        named(transformers, step.transform().type().value())
+            .ifPresent(plugin -> add.accept(plugin.settings(), step.transform().settings()));
+      } else if (table instanceof BronzeTable copy) {
+        useOf(copy, pipeline)
+            .flatMap(use -> named(extractors, use.type().value()))
+            .ifPresent(factory -> add.accept(factory.tableSettings(), copy.settings()));
+      }
+    }
+    return Secrets.of(values);
+  }
+
+  public static <T extends Plugin> Optional<T> named(List<T> plugins, String name) {
+    return plugins.stream().filter(plugin -> plugin.name().equalsIgnoreCase(name)).findFirst();
   }
 
   private static URL url(Path jar) {

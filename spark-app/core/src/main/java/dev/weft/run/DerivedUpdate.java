@@ -20,6 +20,7 @@ import dev.weft.transform.Region;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
@@ -102,7 +103,7 @@ final class DerivedUpdate {
     }
     recipe
         .unmatched()
-        .ifPresent(rule -> target.verdicts().addUnmatched(rule, newlyUnmatched, versions));
+        .ifPresent(rule -> target.verdicts().addUnmatched(rule, newlyUnmatched, this::rowsOf));
     if (affected.isEmpty()) {
       return target.advance(
           new Refresh.Unchanged(why.reason() + ", in nothing that it uses"), position);
@@ -130,8 +131,12 @@ final class DerivedUpdate {
         why, target.compare(Region.of(affected, derivation.scopeColumns()), rows), position);
   }
 
+  private Dataset<Row> rowsOf(String input) {
+    return Objects.requireNonNull(versions.get(input)).rows();
+  }
+
   private Target.Built rebuild(Refresh why) {
-    target.verdicts().countUnmatched(recipe.unmatched(), versions);
+    target.verdicts().countUnmatched(recipe.unmatched(), this::rowsOf);
     return target.rebuild(
         why, recipe.derivation().rows(inputs(versions), target::note), rowCount -> {}, position);
   }

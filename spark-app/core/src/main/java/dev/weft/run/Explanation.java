@@ -7,6 +7,7 @@ import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Table;
+import dev.weft.pipeline.TransformTable;
 import dev.weft.spark.SparkMessages;
 import dev.weft.spark.Staging;
 import java.io.IOException;
@@ -20,6 +21,16 @@ final class Explanation {
   private Explanation() {}
 
   static String of(Throwable error, Table table, Pipeline pipeline) {
+    String words = wordsOf(error, table, pipeline);
+    // Weft's own messages hold no secret, and a plugin's may.
+    return pipeline.plugins().isEmpty()
+            && !(table instanceof TransformTable)
+            && pipeline.sources().values().stream().allMatch(source -> source.plugin().isEmpty())
+        ? words
+        : pipeline.secrets().mask(words);
+  }
+
+  private static String wordsOf(Throwable error, Table table, Pipeline pipeline) {
     List<Throwable> causes = ExceptionUtils.getThrowableList(error);
     for (Throwable cause : causes) {
       Optional<String> expression = SparkMessages.placeOf(cause);

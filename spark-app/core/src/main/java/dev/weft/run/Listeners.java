@@ -2,17 +2,21 @@ package dev.weft.run;
 
 import dev.weft.api.RunEvent;
 import dev.weft.api.RunListener;
+import dev.weft.pipeline.Secrets;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Set;
+import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.slf4j.LoggerFactory;
 
 /** Tells several listeners each event, one event at a time. */
 final class Listeners implements RunListener {
   private final List<RunListener> listeners;
+  private final Secrets secrets;
   private final Set<String> running = new HashSet<>();
 
-  Listeners(List<RunListener> listeners) {
+  Listeners(List<RunListener> listeners, Secrets secrets) {
+    this.secrets = secrets;
     this.listeners = listeners;
   }
 
@@ -34,7 +38,10 @@ final class Listeners implements RunListener {
         listener.on(event);
       } catch (Exception | LinkageError | AssertionError e) {
         LoggerFactory.getLogger(Listeners.class)
-            .error("The listener {} failed", listener.getClass().getName(), e);
+            .error(
+                "The listener {} failed: {}",
+                listener.name(),
+                secrets.maskEverywhere(ExceptionUtils.getStackTrace(e)));
       }
     }
   }

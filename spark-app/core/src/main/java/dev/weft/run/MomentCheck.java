@@ -37,7 +37,7 @@ public final class MomentCheck {
   }
 
   public void report(Problems problems) {
-    if (plan.selected().size() == plan.order().size()) {
+    if (plan.selected().containsAll(pipeline.tableNames())) {
       return;
     }
     for (ResolvedTable table : plan.resolved().values()) {

@@ -7,17 +7,24 @@ import dev.weft.api.RunEvent;
 import dev.weft.api.RunListener;
 import dev.weft.api.RunOutcome;
 import dev.weft.api.RunOutcome.Status;
+import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.api.TableOutcome.Mode;
+import dev.weft.api.TaskFigures;
 import dev.weft.history.RunHistory;
 import dev.weft.lake.Lake;
 import dev.weft.lake.Lease;
 import dev.weft.pipeline.Busy;
+import dev.weft.pipeline.Failure;
+import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.Script;
 import dev.weft.pipeline.Table;
 import dev.weft.plan.Constants;
+import dev.weft.plan.Phases;
 import dev.weft.plan.Plan;
 import dev.weft.plan.Refresh;
+import dev.weft.script.Scripts;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.JobGroup;
 import dev.weft.spark.TaskLog;
@@ -28,7 +35,11 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
+import java.util.function.Function;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.SparkSession;
 
 /** One run of a plan, under a lease: builds the tables, and leaves a record. */
@@ -41,6 +52,11 @@ public final class Run {
   private final Lake lake;
   private final Listeners listeners;
   private final Cancellation cancellation;
+  private final Map<String, TableOutcome> outcomes = new HashMap<>();
+  private final List<ScriptOutcome> scripts = new ArrayList<>();
+  // By label, why what waits for a table or a script cannot run.
+  private final Map<String, String> obstacles = new HashMap<>();
+  private Map<String, Extractor> sources = Map.of();
   private volatile boolean lostMoment;
 
   public Run(
@@ -54,7 +70,7 @@ public final class Run {
     this.lease = lease;
     id = lease.runId();
     lake = lease.lake();
-    this.listeners = new Listeners(listeners);
+    this.listeners = new Listeners(listeners, pipeline.secrets());
     this.cancellation = cancellation;
   }
 
@@ -68,24 +84,50 @@ public final class Run {
         .toList();
   }
 
-  /** A table's failure is in the outcome; only the lake's own, and a lost lease, are thrown. */
+  /** A plan of some tables as their sources are now, and the extractors that described them. */
+  public record Prepared(Plan plan, Map<String, Extractor> extractors) {}
+
+  /**
+   * A table's failure is in the outcome; only the lake's own, and a lost lease, are thrown.
+   *
+   * @param planner plans the named tables anew, as a phase after scripts needs
+   */
   public RunOutcome execute(
-      Plan plan, Map<String, Extractor> extractors, Constants constants, RunOptions options) {
+      Prepared first,
+      Function<List<String>, Prepared> planner,
+      Constants constants,
+      RunOptions options) {
+    Plan plan = first.plan();
     RunHistory history = new RunHistory(session, lake, pipeline);
     history.claimLake(lease.attemptId());
     listeners.on(
         new RunEvent.RunStarted(
             id, pipeline.name().value(), plan.order().stream().map(Table::label).toList()));
-    TableBuilder builder =
-        new TableBuilder(lease.attemptId(), pipeline, plan, lake, extractors, options);
-    List<TableOutcome> tables = build(plan, builder);
+    TableBuilder builder = new TableBuilder(lease.attemptId(), pipeline, first, lake, options);
+    plan.order().stream()
+        .filter(table -> !plan.selected().contains(table.name()))
+        .forEach(table -> finish(Step.skipped(table, RunHistory.NOT_SELECTED)));
+    if (plan.scripts().isEmpty()) {
+      build(
+          plan.order().stream().filter(table -> plan.selected().contains(table.name())).toList(),
+          builder);
+    } else {
+      sources = first.extractors();
+      Scripts runner = new Scripts(pipeline, constants.parameters(), id, listeners);
+      for (Phases.Phase phase : plan.phases().inOrder()) {
+        // An embedded database that is open for reading cannot be written.
 
+        sources.values().forEach(Extractor::close);
+        phase.scripts().stream()
+            .filter(script -> plan.selected().contains(script.label()))
+            .forEach(script -> run(script, plan, runner));
+        build(phase, plan, planner, builder);
+      }
+    }
+    List<TableOutcome> tables =
+        plan.order().stream().map(table -> requireNonNull(outcomes.get(table.label()))).toList();
     boolean held = lease.isHeld();
-    boolean complete =
-        held
-            && tables.stream()
-                .filter(table -> plan.selected().contains(table.name()))
-                .noneMatch(table -> table.mode() == Mode.FAILED || table.mode() == Mode.SKIPPED);
+    boolean complete = held && obstacles.isEmpty();
     Status status =
         complete
             ? Status.SUCCEEDED
@@ -101,7 +143,8 @@ public final class Run {
             startedAt,
             Duration.between(startedAt, Instant.now()),
             constants.parameters().asText(),
-            tables);
+            tables,
+            List.copyOf(scripts));
     try {
       if (!held) {
         throw Busy.takenOver(pipeline.lake().place());
@@ -116,31 +159,105 @@ public final class Run {
 
   /**
    * Whether a table failed only because its source's snapshot or its staged rows were lost, which a
-   * new run may mend.
+   * new run may mend. Never after a script, which must not run twice unasked.
    */
   public boolean lostMoment() {
-    return lostMoment;
+    return lostMoment
+        && scripts.stream().allMatch(script -> script.status() == ScriptOutcome.Status.SKIPPED);
   }
 
-  private List<TableOutcome> build(Plan plan, TableBuilder builder) {
-    List<Step> steps = new ArrayList<>();
-    Map<String, TableOutcome> outcomes = new HashMap<>();
-    for (Table table : plan.order()) {
-      if (plan.selected().contains(table.name())) {
-        List<String> needs =
-            pipeline.inputsOf(table).stream()
-                .map(Table::name)
-                .filter(plan.selected()::contains)
-                .toList();
-        steps.add(new Step(table, needs, () -> build(table, builder)));
-      } else {
-        TableOutcome outcome = Step.skipped(table, RunHistory.NOT_SELECTED);
-        outcomes.put(table.name(), outcome);
-        listeners.on(new RunEvent.TableFinished(outcome));
-      }
+  private void finish(TableOutcome outcome) {
+    note(outcome);
+    listeners.on(new RunEvent.TableFinished(outcome));
+  }
+
+  private void note(TableOutcome outcome) {
+    outcomes.put(outcome.label(), outcome);
+    if (outcome.mode() == Mode.FAILED) {
+      obstacles.put(outcome.label(), outcome.label() + " failed");
+    } else if (outcome.mode() == Mode.SKIPPED
+        && !outcome.reason().equals(RunHistory.NOT_SELECTED)) {
+      obstacles.put(outcome.label(), outcome.reason());
     }
-    outcomes.putAll(new StepExecutor(listeners, cancellation).execute(steps));
-    return plan.order().stream().map(table -> requireNonNull(outcomes.get(table.name()))).toList();
+  }
+
+  private Optional<String> obstacleTo(String label, Plan plan) {
+    return cancellation
+        .reason()
+        .map(reason -> StringUtils.substringBefore(reason, "\n"))
+        .or(
+            () ->
+                plan.phases().needsOf(label).stream()
+                    .flatMap(need -> Stream.ofNullable(obstacles.get(need)))
+                    .findFirst());
+  }
+
+  private void run(Script script, Plan plan, Scripts runner) {
+    ScriptOutcome outcome =
+        obstacleTo(script.label(), plan)
+            .map(
+                reason ->
+                    new ScriptOutcome(
+                        script.name(),
+                        ScriptOutcome.Status.SKIPPED,
+                        reason,
+                        Duration.ZERO,
+                        List.of()))
+            .orElseGet(() -> runner.run(script, cancellation));
+    scripts.add(outcome);
+    if (outcome.status() != ScriptOutcome.Status.SUCCEEDED) {
+      obstacles.put(
+          script.label(),
+          outcome.status() == ScriptOutcome.Status.FAILED
+              ? script.label() + " failed"
+              : outcome.reason());
+    }
+    listeners.on(new RunEvent.ScriptFinished(outcome));
+  }
+
+  private void build(
+      Phases.Phase phase,
+      Plan plan,
+      Function<List<String>, Prepared> planner,
+      TableBuilder builder) {
+    List<Table> ready = new ArrayList<>();
+    phase.tables().stream()
+        .filter(table -> plan.selected().contains(table.name()))
+        .forEach(
+            table ->
+                obstacleTo(table.label(), plan)
+                    .ifPresentOrElse(
+                        reason -> finish(Step.skipped(table, reason)), () -> ready.add(table)));
+    if (ready.isEmpty()) {
+      return;
+    }
+    try {
+      Prepared now = planner.apply(ready.stream().map(Table::name).toList());
+      sources = now.extractors();
+      build(ready, builder.following(now));
+    } catch (Mistake | Failure e) {
+      String reason = cancellation.reason().orElse(String.valueOf(e.getMessage()));
+      ready.forEach(
+          table ->
+              finish(Step.without(table, Mode.FAILED, reason, Duration.ZERO, TaskFigures.NONE)));
+    }
+  }
+
+  private void build(List<Table> tables, TableBuilder builder) {
+    Set<String> names = tables.stream().map(Table::name).collect(Collectors.toSet());
+    List<Step> steps =
+        tables.stream()
+            .map(
+                table ->
+                    new Step(
+                        table,
+                        pipeline.inputsOf(table).stream()
+                            .map(Table::name)
+                            .filter(names::contains)
+                            .toList(),
+                        () -> build(table, builder)))
+            .toList();
+    new StepExecutor(listeners, cancellation).execute(steps).values().forEach(this::note);
   }
 
   private TableOutcome build(Table table, TableBuilder builder) {

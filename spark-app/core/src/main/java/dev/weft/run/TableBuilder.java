@@ -2,7 +2,6 @@ package dev.weft.run;
 
 import static java.util.Objects.requireNonNull;
 
-import dev.weft.api.Extractor;
 import dev.weft.api.TableOutcome;
 import dev.weft.lake.Consumed;
 import dev.weft.lake.Lake;
@@ -36,19 +35,39 @@ final class TableBuilder {
   private final Map<String, TableVersion> versions;
 
   TableBuilder(
-      String attemptId,
+      String attemptId, Pipeline pipeline, Run.Prepared prepared, Lake lake, RunOptions options) {
+    this(
+        new Target.Job(pipeline.name().value(), attemptId, prepared.plan(), lake),
+        pipeline,
+        prepared,
+        options,
+        new ConcurrentHashMap<>());
+  }
+
+  private TableBuilder(
+      Target.Job job,
       Pipeline pipeline,
-      Plan plan,
-      Lake lake,
-      Map<String, Extractor> extractors,
-      RunOptions options) {
-    job = new Target.Job(pipeline.name().value(), attemptId, plan, lake);
+      Run.Prepared prepared,
+      RunOptions options,
+      Map<String, TableVersion> versions) {
+    this.job = job;
     this.pipeline = pipeline;
-    this.plan = plan;
-    this.lake = lake;
     this.options = options;
-    sources = new OpenSources(plan, extractors);
-    versions = new ConcurrentHashMap<>(plan.stored());
+    this.versions = versions;
+    plan = prepared.plan();
+    lake = job.lake();
+    sources = new OpenSources(plan, prepared.extractors());
+    versions.putAll(plan.stored());
+  }
+
+  /** For a later phase of the same run. The two share the versions that they leave. */
+  TableBuilder following(Run.Prepared prepared) {
+    return new TableBuilder(
+        new Target.Job(job.pipelineName(), job.attemptId(), prepared.plan(), lake),
+        pipeline,
+        prepared,
+        options,
+        versions);
   }
 
   /** What was done to a table. */

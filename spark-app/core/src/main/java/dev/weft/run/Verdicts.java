@@ -1,6 +1,5 @@
 package dev.weft.run;
 
-import dev.weft.lake.TableVersion;
 import dev.weft.pipeline.Branch;
 import dev.weft.pipeline.Check;
 import dev.weft.pipeline.Failure;
@@ -13,9 +12,9 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.TreeMap;
+import java.util.function.Function;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -66,14 +65,15 @@ final class Verdicts {
   }
 
   /** Counts a branch's unmatched rows among all of its input, and throws if they fail it. */
-  void countUnmatched(Optional<ResolvedTable.Unmatched> rule, Map<String, TableVersion> inputs) {
+  void countUnmatched(
+      Optional<ResolvedTable.Unmatched> rule, Function<String, Dataset<Row>> inputs) {
     failing.keySet().removeIf(name -> name.startsWith(BRANCH));
     if (rule.isEmpty()) {
       return;
     }
     Branch branch = rule.get().branch();
     RowRule.Condition unmatched = rule.get().rows();
-    Dataset<Row> all = Objects.requireNonNull(inputs.get(rule.get().input())).rows();
+    Dataset<Row> all = inputs.apply(rule.get().input());
     Optional<Screen.Tally> found =
         Screen.count(all.where(unmatched.condition()), unmatched.columns());
     if (found.isPresent() && branch.unmatched().orElseThrow() == Branch.Unmatched.FAIL) {
@@ -94,7 +94,8 @@ final class Verdicts {
         : change.added().where(unmatched).count() - change.removed().where(unmatched).count();
   }
 
-  void addUnmatched(ResolvedTable.Unmatched rule, long more, Map<String, TableVersion> inputs) {
+  void addUnmatched(
+      ResolvedTable.Unmatched rule, long more, Function<String, Dataset<Row>> inputs) {
     String name = rule.branch().place().subject();
     if (more != 0 && rule.branch().unmatched().orElseThrow() == Branch.Unmatched.FAIL) {
       countUnmatched(Optional.of(rule), inputs);

@@ -17,13 +17,16 @@ import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.QuarantineTable;
 import dev.weft.pipeline.Schedule;
+import dev.weft.pipeline.Script;
 import dev.weft.pipeline.Source;
 import dev.weft.pipeline.Table;
+import dev.weft.plan.Phases;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.nio.file.StandardCopyOption;
 import java.util.ArrayList;
+import java.util.Collection;
 import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
@@ -126,7 +129,31 @@ public record Manifest(List<Pipeline> pipelines, Path folder) {
         .parameters()
         .forEach((name, parameter) -> parameters.put(name, Names.fold(parameter.type().name())));
     ArrayNode tasks = entry.putArray("tasks");
+    Phases phases = new Phases(pipeline, new Problems());
+    Map<Boolean, List<Script>> byLateness =
+        pipeline.scripts().values().stream()
+            .collect(
+                Collectors.partitioningBy(
+                    script -> !phases.inOrder().get(0).scripts().contains(script)));
+    List<Script> early = byLateness.getOrDefault(false, List.of());
+    // Scripts join the first task and the last. Where that cannot keep their order, one task does
+    // all.
+    boolean isAtEnds =
+        pipeline.tables().stream()
+            .allMatch(
+                table ->
+                    !phases.awaitsScript(table)
+                        || phases.inOrder().get(0).tables().contains(table));
     bronzeTasks(pipeline, tasks);
+    if (!pipeline.scripts().isEmpty() && (!isAtEnds || tasks.size() > 1)) {
+      JsonNode pool = tasks.path(0).path("pool");
+      ObjectNode whole = task(tasks.removeAll(), "run", pipeline.tables()).orElseThrow();
+      addScripts(whole, pipeline.scripts().values());
+      if (pool.isTextual()) {
+        whole.set("pool", pool);
+      }
+      return;
+    }
     Set<Table> last = goldAndItsUsers(pipeline);
     task(
         tasks,
@@ -135,6 +162,12 @@ public record Manifest(List<Pipeline> pipelines, Path folder) {
             .filter(table -> table.layer() == Layer.SILVER && !last.contains(table))
             .toList());
     task(tasks, "gold", pipeline.tables().stream().filter(last::contains).toList());
+    addScripts(tasks.path(0), early);
+    addScripts(tasks.path(tasks.size() - 1), byLateness.getOrDefault(true, List.of()));
+  }
+
+  private static void addScripts(JsonNode task, Collection<Script> scripts) {
+    scripts.forEach(script -> task.withArrayProperty("tables").add(script.label()));
   }
 
   /** One for each source, since an Airflow task has one pool. Files go with the first. */

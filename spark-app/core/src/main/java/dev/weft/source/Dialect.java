@@ -34,6 +34,24 @@ interface Dialect extends Serializable {
     return Map.of();
   }
 
+  /** The same for a script's session. */
+  default Map<String, String> propertiesToWrite(String url) {
+    return properties(url);
+  }
+
+  /** Whether the driver would pass over all but the first of several statements in one text. */
+  default boolean runsFirstStatementOnly() {
+    return false;
+  }
+
+  /** Sets up a script's transaction. */
+  default void beginScript(Link link, ZoneId timezone) throws SQLException {}
+
+  /** Stands for a parameter's value in a script. */
+  default Fragment parameterOfScript(String name, Object value) {
+    return parameter(name, value);
+  }
+
   default boolean isLoginRefusal(SQLException error) {
     return String.valueOf(error.getSQLState()).startsWith("28");
   }

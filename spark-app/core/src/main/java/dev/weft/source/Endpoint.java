@@ -32,6 +32,7 @@ final class Endpoint implements Serializable {
   private final Dialect dialect;
   private final String url;
   private final Properties properties = new Properties();
+  private final Properties toWrite = new Properties();
   private final Secrets secrets;
   private final ZoneId timezone;
 
@@ -40,6 +41,8 @@ final class Endpoint implements Serializable {
     url = dialect.url(source.url(), folder);
     properties.putAll(dialect.properties(url));
     properties.putAll(source.properties());
+    toWrite.putAll(dialect.propertiesToWrite(url));
+    toWrite.putAll(source.properties());
     secrets = Secrets.of(source.url(), source.properties());
     this.timezone = timezone;
   }
@@ -53,9 +56,19 @@ final class Endpoint implements Serializable {
     return dialect;
   }
 
-  /** A read-only session. Retries, with back-off and jitter, only what may pass. */
+  /** A read-only session. */
   Link connect() {
     Driver driver = driver();
+    return retrying(() -> open(driver));
+  }
+
+  Link connectToWrite() {
+    Driver driver = driver();
+    return retrying(() -> new Link(driver.connect(url, (Properties) toWrite.clone())));
+  }
+
+  /** Retries, with back-off and jitter, only what may pass. */
+  private Link retrying(Link.Question<Link> opening) {
     RetryPolicy<Link> retries =
         RetryPolicy.<Link>builder()
             .handleIf(error -> error instanceof SQLException e && mayPass(e))
@@ -64,7 +77,7 @@ final class Endpoint implements Serializable {
             .withMaxRetries(3)
             .build();
     try {
-      return Failsafe.with(retries).get(() -> open(driver));
+      return Failsafe.with(retries).get(opening::ask);
     } catch (FailsafeException e) {
       throw refusal(
           e.getCause() instanceof SQLException cause ? cause : new SQLException("interrupted"));

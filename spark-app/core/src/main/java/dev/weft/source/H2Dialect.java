@@ -25,6 +25,13 @@ final class H2Dialect implements Dialect {
         : written;
   }
 
+  @Override
+  public Map<String, String> propertiesToWrite(String url) {
+    Map<String, String> properties = new HashMap<>(properties(url));
+    properties.remove("ACCESS_MODE_DATA");
+    return properties;
+  }
+
   /** H2 would otherwise make an empty database of a mistyped path. */
   @Override
   public Map<String, String> properties(String url) {

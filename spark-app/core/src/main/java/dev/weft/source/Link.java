@@ -4,9 +4,11 @@ import java.sql.Connection;
 import java.sql.PreparedStatement;
 import java.sql.ResultSet;
 import java.sql.SQLException;
+import java.sql.SQLWarning;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.function.Consumer;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
@@ -53,15 +55,44 @@ final class Link implements AutoCloseable {
       if (query.values().isEmpty()) {
         return statement.executeQuery(query.sql());
       }
-      PreparedStatement prepared = (PreparedStatement) statement;
-      for (int index = 0; index < query.values().size(); index++) {
-        prepared.setObject(index + 1, query.values().get(index));
-      }
-      return prepared.executeQuery();
+      return bound(statement, query).executeQuery();
     } catch (SQLException e) {
       statement.close();
       throw e;
     }
+  }
+
+  /**
+   * Runs any statement. {@code output} hears the server's notices, and how many rows it changed.
+   */
+  void update(Fragment command, Consumer<String> output) throws SQLException {
+    try (Statement statement =
+        command.values().isEmpty()
+            ? connection.createStatement()
+            : connection.prepareStatement(command.sql())) {
+      running = statement;
+      if (command.values().isEmpty()) {
+        statement.execute(command.sql());
+      } else {
+        bound(statement, command).execute();
+      }
+      for (SQLWarning notice = statement.getWarnings();
+          notice != null;
+          notice = notice.getNextWarning()) {
+        output.accept(String.valueOf(notice.getMessage()));
+      }
+      if (statement.getUpdateCount() > 0) {
+        output.accept("rows changed: " + statement.getUpdateCount());
+      }
+    }
+  }
+
+  private static PreparedStatement bound(Statement statement, Fragment sql) throws SQLException {
+    PreparedStatement prepared = (PreparedStatement) statement;
+    for (int index = 0; index < sql.values().size(); index++) {
+      prepared.setObject(index + 1, sql.values().get(index));
+    }
+    return prepared;
   }
 
   <T> List<T> list(RowReader<T> reader, String sql, Object... values) throws SQLException {

@@ -84,6 +84,16 @@ final class PostgresDialect implements Dialect {
                + "]*|/\\*.*?\\*/";
   }
 
+  @Override
+  public void beginScript(Link link, ZoneId zone) throws SQLException {
+    link.execute("SET LOCAL TimeZone = '" + zone.getId() + "'");
+  }
+
+  @Override
+  public Fragment parameterOfScript(String name, Object value) {
+    return new Fragment("?", List.of(value));
+  }
+
   /** COPY takes no bound values, so they are bound to settings, which the query reads once. */
   @Override
   public Fragment parameter(String name, Object value) {

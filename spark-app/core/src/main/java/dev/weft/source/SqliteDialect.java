@@ -5,6 +5,7 @@ import java.nio.file.Path;
 import java.sql.ResultSet;
 import java.sql.SQLException;
 import java.time.LocalDate;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -34,6 +35,18 @@ final class SqliteDialect implements Dialect {
   @Override
   public Map<String, String> properties(String url) {
     return Map.of("open_mode", "1", "busy_timeout", "10000");
+  }
+
+  @Override
+  public Map<String, String> propertiesToWrite(String url) {
+    Map<String, String> properties = new HashMap<>(properties(url));
+    properties.put("open_mode", "2");
+    return properties;
+  }
+
+  @Override
+  public boolean runsFirstStatementOnly() {
+    return true;
   }
 
   /** Dates are stored as text, and a decimal that is bound would be text too. */

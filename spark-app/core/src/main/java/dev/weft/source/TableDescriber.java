@@ -18,8 +18,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
-import java.util.regex.Matcher;
-import java.util.regex.Pattern;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.DecimalType;
@@ -202,27 +200,19 @@ final class TableDescriber {
   }
 
   private Fragment bind(String key, String sql) {
-    Matcher token =
-        Pattern.compile("(?sU)(?<![\\w:]):(?<parameter>[\\p{L}_]\\w*)|" + dialect.quotedText())
-            .matcher(sql);
-    Fragment bound = Fragment.of("");
-    int copied = 0;
-    while (token.find()) {
-      String name = token.group("parameter");
-      if (name != null) {
-        Object value = request.parameters().get(name);
-        if (value == null) {
-          throw new SourceException(
-              Kind.WRONG_TABLE,
-              key,
-              ParameterValues.undefined(name, request.parameters().keySet()));
-        }
-        usedParameters.put(name, value);
-        bound =
-            bound.plus(sql.substring(copied, token.start())).plus(dialect.parameter(name, value));
-        copied = token.end();
-      }
-    }
-    return bound.plus(sql.substring(copied));
+    return Fragment.bind(
+        sql,
+        dialect,
+        name -> {
+          Object value = request.parameters().get(name);
+          if (value == null) {
+            throw new SourceException(
+                Kind.WRONG_TABLE,
+                key,
+                ParameterValues.undefined(name, request.parameters().keySet()));
+          }
+          usedParameters.put(name, value);
+          return dialect.parameter(name, value);
+        });
   }
 }

@@ -41,7 +41,8 @@ public record Login(
         Source.DEFAULT_MAX_CONNECTIONS,
         OptionalInt.empty(),
         Source.DEFAULT_STALL_TIMEOUT,
-        true);
+        true,
+        Optional.empty());
   }
 
   @Override

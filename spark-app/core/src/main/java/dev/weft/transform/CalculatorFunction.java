@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.weft.api.Calculator;
 import dev.weft.pipeline.Failure;
+import dev.weft.plugin.Catalogue;
 import java.io.Serializable;
 import java.util.ArrayList;
 import java.util.List;
@@ -65,7 +66,7 @@ public final class CalculatorFunction extends AbstractFunction1<Row, Object>
               .formatted(
                   calculator.name(),
                   given.stream().map(argument -> argument.dataType().sql()).collect(joining(", ")),
-                  signature(calculator)));
+                  Catalogue.signature(calculator)));
     }
     List<Expression> arguments = new ArrayList<>();
     for (DataType type : types) {
@@ -106,17 +107,6 @@ public final class CalculatorFunction extends AbstractFunction1<Row, Object>
         || (wanted instanceof DoubleType && given instanceof NumericType)
         || (wanted instanceof DatetimeType
             && (given instanceof DatetimeType || (given instanceof StringType && constant)));
-  }
-
-  private static String signature(Calculator calculator) {
-    List<DataType> types = calculator.argumentTypes();
-    return IntStream.range(0, types.size())
-        .mapToObj(
-            index ->
-                index < calculator.requiredArguments()
-                    ? types.get(index).sql()
-                    : "[" + types.get(index).sql() + "]")
-        .collect(joining(", ", calculator.name() + "(", ")"));
   }
 
   /** Spark must see that a call in GROUP BY and the same call in SELECT are one. */

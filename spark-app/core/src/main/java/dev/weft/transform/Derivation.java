@@ -9,7 +9,11 @@ import org.apache.spark.sql.Row;
 
 /** How a derived table's rows follow from the rows of its inputs, which go by table name. */
 public sealed interface Derivation
-    permits JoinDerivation, AggregateDerivation, StackedDerivation, QueryDerivation {
+    permits JoinDerivation,
+        AggregateDerivation,
+        StackedDerivation,
+        QueryDerivation,
+        TransformDerivation {
   /**
    * Gives the table's rows. May run Spark jobs, to guard joins and to find their hot keys.
    *

@@ -43,7 +43,7 @@ class PipelineReaderTest {
           silver.t { from = b, where = "x > ${limit}" }       | is not substituted inside SQL
           silver.t { from = b, where = x > 1 + 2 }            | not valid HOCON
           silver.t { from = ${nowhere} }                      | Define it in the file or the environment
-          silver.t { where = "x" }                            | needs the key "from"
+          silver.t { where = "x" }                            | needs "from", "union" or "sql"
           gold.B { from = b }                                 | names are unique across layers
           silver.t { from = b, joins = [{ table = b }] }      | needs "on" or "using"
           silver.t { from = b, join-type = outer }            | unknown join-type "outer"

@@ -83,7 +83,7 @@ public final class InMemory implements Extractor {
         new Constants(
             ParameterValues.bind(pipeline, Map.of(), problems),
             ZonedDateTime.parse("2026-03-02T23:30:00Z"),
-            plugins.calculators());
+            plugins);
     Plan plan =
         new Planner(
                 pipeline,

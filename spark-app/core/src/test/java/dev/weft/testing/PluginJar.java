@@ -13,7 +13,7 @@ public final class PluginJar {
 
   public static void build(Path folder, String name, String source, Class<?>... kinds)
       throws IOException {
-    Path classes = folder.resolve("classes");
+    Path classes = folder.resolve(name + "-classes");
     Path services = Files.createDirectories(classes.resolve("META-INF/services"));
     for (Class<?> kind : kinds) {
       Files.writeString(services.resolve(kind.getName()), name);

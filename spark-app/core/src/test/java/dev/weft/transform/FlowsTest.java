@@ -118,7 +118,7 @@ class FlowsTest {
           silver.t { union = [cn, us], align = position } | "site" is string in us
           silver.a { from = eu, columns = [id] }, silver.t { union = [a, eu], align = position } | a has 1 columns and eu has 4
           silver.t { union = [eu, EU] } | has "eu" twice
-          silver.t { union = [] } | needs at least one name
+          silver.t { union = [] } | needs at least one item
           silver.t { union = [eu], from = cn } | cannot stand beside "from"
           silver.t { from = eu, key = [id] } | belongs to "sql"
           silver.t { sql = "SELECT * FROM eu", where = "id > 1" } | cannot stand beside "sql"

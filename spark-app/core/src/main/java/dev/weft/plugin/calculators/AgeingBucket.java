@@ -18,6 +18,11 @@ public final class AgeingBucket implements Calculator {
   }
 
   @Override
+  public String description() {
+    return "A number of days as a range, such as 31-60.";
+  }
+
+  @Override
   public List<DataType> argumentTypes() {
     return List.of(DataTypes.IntegerType, DataTypes.createArrayType(DataTypes.IntegerType));
   }

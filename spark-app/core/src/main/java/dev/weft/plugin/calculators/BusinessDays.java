@@ -23,6 +23,11 @@ public final class BusinessDays implements Calculator {
   }
 
   @Override
+  public String description() {
+    return "Mondays to Fridays from one date to another, without the holidays.";
+  }
+
+  @Override
   public List<DataType> argumentTypes() {
     return List.of(
         DataTypes.DateType, DataTypes.DateType, DataTypes.createArrayType(DataTypes.DateType));

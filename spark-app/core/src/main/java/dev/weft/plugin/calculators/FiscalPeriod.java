@@ -21,6 +21,11 @@ public final class FiscalPeriod implements Calculator {
   }
 
   @Override
+  public String description() {
+    return "A date's period, such as FY2027-P01, in a year that begins in the given month.";
+  }
+
+  @Override
   public List<DataType> argumentTypes() {
     return List.of(DataTypes.DateType, DataTypes.IntegerType);
   }

@@ -1,4 +1,4 @@
-package dev.weft.files;
+package dev.weft.transform;
 
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
@@ -9,10 +9,10 @@ import org.apache.spark.sql.types.IntegralType;
 import org.apache.spark.sql.types.StructField;
 
 /** Gives a column that Spark has read the type that the table has, and fails rather than round. */
-final class ExactCast {
+public final class ExactCast {
   private ExactCast() {}
 
-  static Column of(Column value, StructField field) {
+  public static Column of(Column value, StructField field) {
     DataType type = field.dataType();
     Column cast = value.cast(type);
     if (type instanceof IntegralType || type instanceof DecimalType) {

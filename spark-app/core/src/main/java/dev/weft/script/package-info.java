@@ -1,0 +1,2 @@
+/** The steps of a run that make no table: SQL on a source, and programs. */
+package dev.weft.script;
