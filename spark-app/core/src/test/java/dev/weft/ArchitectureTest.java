@@ -29,6 +29,7 @@ class ArchitectureTest {
           "lake",
           "plan",
           "history",
+          "publish",
           "script",
           "schedule",
           "run",

@@ -46,6 +46,9 @@ public sealed interface RunEvent {
   /** The last event of a script, however it ended. */
   record ScriptFinished(ScriptOutcome outcome) implements RunEvent {}
 
+  /** A table's copy in a database, or the catalog, was brought up to date, or could not be. */
+  record Published(PublishOutcome outcome) implements RunEvent {}
+
   /** The last event of a table, however it ended. */
   record TableFinished(TableOutcome outcome) implements RunEvent {}
 }

@@ -19,7 +19,20 @@ public record RunOutcome(
     Duration duration,
     Map<String, String> parameters,
     List<TableOutcome> tables,
-    List<ScriptOutcome> scripts) {
+    List<ScriptOutcome> scripts,
+    List<PublishOutcome> published) {
+  /** A run that publishes nothing. */
+  public RunOutcome(
+      String runId,
+      String pipeline,
+      Status status,
+      Instant startedAt,
+      Duration duration,
+      Map<String, String> parameters,
+      List<TableOutcome> tables,
+      List<ScriptOutcome> scripts) {
+    this(runId, pipeline, status, startedAt, duration, parameters, tables, scripts, List.of());
+  }
 
   /** A run with no scripts. */
   public RunOutcome(

@@ -11,6 +11,8 @@ import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Place;
+import dev.weft.plan.Constants;
+import dev.weft.plan.KpiQuestion;
 import dev.weft.plan.QueryTree;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.JobGroup;
@@ -20,6 +22,7 @@ import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.UnaryOperator;
 import org.apache.commons.lang3.StringUtils;
@@ -70,17 +73,45 @@ final class Query {
   }
 
   void run(String sql, Consumer<QueryResult> reader, Cancellation cancellation) {
+    execute(
+        () -> reader.accept(new QueryResult(analyse(sql.replaceFirst("[;\\s]+$", "")))),
+        cancellation);
+  }
 
+  void answer(
+      KpiQuestion question,
+      Map<String, String> parameters,
+      BiConsumer<String, QueryResult> reader,
+      Cancellation cancellation) {
+    Constants constants = workspace.constantsOfLastRun(parameters);
+    workspace.problems().throwIfAny();
+    execute(
+        () -> {
+          KpiQuestion.Answer answer =
+              question.answer(
+                  workspace.pipeline(), session, constants, table -> latest(table.label()));
+          reader.accept(answer.basis(), new QueryResult(answer.rows()));
+        },
+        cancellation);
+  }
+
+  private TableVersion latest(String label) {
+    return requireNonNull(tables.get(label))
+        .latest()
+        .orElseThrow(
+            () -> new Failure(PLACE, label + " is not in the lake yet.\nRun the pipeline first."));
+  }
+
+  private void execute(Runnable query, Cancellation cancellation) {
     workspace
         .plugins()
         .calculators()
         .forEach(calculator -> CalculatorFunction.register(session, calculator));
-    Dataset<Row> rows = analyse(sql.replaceFirst("[;\\s]+$", ""));
     try (JobGroup jobs = new JobGroup(session, "query", (done, tasks) -> {})) {
       cancellation.onCancel(jobs::cancel);
-      reader.accept(new QueryResult(rows));
-    } catch (Mistake mistake) {
-      throw mistake;
+      query.run();
+    } catch (Mistake | Failure known) {
+      throw known;
     } catch (Exception e) {
       throw new Failure(
           PLACE,
@@ -163,13 +194,7 @@ final class Query {
                             written.contains(".")
                                 ? tables.keySet()
                                 : workspace.pipeline().tableNames())));
-    TableVersion version =
-        requireNonNull(tables.get(label))
-            .latest()
-            .orElseThrow(
-                () ->
-                    new Failure(
-                        PLACE, label + " is not in the lake yet.\nRun the pipeline first."));
+    TableVersion version = latest(label);
     // The bare name lets a query say table.column; Weft's own table gives way to a user's.
     String name = StringUtils.substringAfter(label, ".");
     String view =

@@ -18,6 +18,7 @@ import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.Script;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.TestFile;
+import dev.weft.plan.KpiQuestion;
 import dev.weft.plan.Lineage;
 import dev.weft.plan.Plan;
 import dev.weft.plan.Planner;
@@ -73,10 +74,9 @@ public final class Weft {
   /** Gives the tables, inputs first. Moves no data. */
   public List<ResolvedTable> check(Request request) {
     try (Workspace workspace = new Workspace(request.file())) {
-      return List.copyOf(
-          reachable(workspace.plan(request, workspace.constants(request.parameters())))
-              .resolved()
-              .values());
+      Plan plan = reachable(workspace.plan(request, workspace.constants(request.parameters())));
+      inspection(workspace, plan).checkCopies(warnings);
+      return List.copyOf(plan.resolved().values());
     }
   }
 
@@ -147,7 +147,7 @@ public final class Weft {
   /**
    * Compares every table with its source or a rebuild, under the last run's parameters and time.
    */
-  public void verify(Request request, BiConsumer<Table, Finding> reader) {
+  public void verify(Request request, BiConsumer<Finding.Subject, Finding> reader) {
     try (Workspace workspace = new Workspace(request.file())) {
       Plan plan = workspace.plan(request, workspace.constantsOfLastRun(request.parameters()));
       refuse(plan.faults(table -> true));
@@ -200,6 +200,14 @@ public final class Weft {
   public void query(Path file, String sql, Optional<String> asOf, Consumer<QueryResult> reader) {
     try (Workspace workspace = new Workspace(file)) {
       new Query(workspace, asOf).run(sql, reader, cancellation);
+    }
+  }
+
+  /** Computes KPIs from the stored tables. {@code reader} also hears in words from which rows. */
+  public void kpi(Request request, KpiQuestion question, BiConsumer<String, QueryResult> reader) {
+    try (Workspace workspace = new Workspace(request.file())) {
+      new Query(workspace, Optional.empty())
+          .answer(question, request.parameters(), reader, cancellation);
     }
   }
 

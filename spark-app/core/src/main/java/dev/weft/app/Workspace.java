@@ -24,6 +24,7 @@ import dev.weft.plan.Plan;
 import dev.weft.plan.Planner;
 import dev.weft.plan.QueryTree;
 import dev.weft.plugin.Plugins;
+import dev.weft.publish.Publisher;
 import dev.weft.run.MomentCheck;
 import dev.weft.run.Run;
 import dev.weft.script.Scripts;
@@ -220,6 +221,7 @@ final class Workspace implements AutoCloseable {
       Problems found) {
     Planner planner = new Planner(pipeline, session, constants, extractors(), stored, found);
     Plan plan = how.apply(planner);
+    Publisher.check(pipeline, plan, found);
     if (buildsOnLake) {
       planner.checkDrift(plan);
     }

@@ -61,6 +61,7 @@ final class DemoTour {
         The whole pipeline is %1$s. Try next:
           bin/weft sql %1$s "SELECT * FROM category_month ORDER BY month DESC LIMIT 10"
           bin/weft sql %1$s "SELECT * FROM receipts_quarantine"
+          bin/weft kpi %1$s spend reject_rate --by category
           bin/weft plan %1$s --param grace_days=3
           bin/weft lineage %1$s supplier_scorecard.otif
           bin/weft test %1$s

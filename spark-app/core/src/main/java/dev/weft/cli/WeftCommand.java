@@ -44,6 +44,7 @@ import picocli.CommandLine.Parameters;
             + " difference or a table is late, 4 another run holds the pipeline.%nNew here? Run:"
             + " weft demo",
     subcommands = {
+      KpiCommand.class,
       StatusCommand.class,
       MaintainCommand.class,
       ManifestCommand.class,

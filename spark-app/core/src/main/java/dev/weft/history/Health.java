@@ -55,7 +55,10 @@ public record Health(Pipeline pipeline, Instant at, List<TableHealth> tables, Li
                                     .getOrDefault(table.name(), Standing.UNRECORDED)
                                     .sourceMoment())
                             .filter(moment -> !moment.equals(Instant.EPOCH)),
-                        attempts.getOrDefault(table.name(), List.of())))
+                        attempts.getOrDefault(table.name(), List.of()),
+                        attempts.getOrDefault(table.label(), List.of()).stream()
+                            .findFirst()
+                            .filter(last -> table.header().publication().isPresent())))
             .toList(),
         history
             .last(RUNS_SHOWN, functions.lit(true), "run_id", "status", "started_at", "seconds")

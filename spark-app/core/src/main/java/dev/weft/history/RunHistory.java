@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.when;
 
+import dev.weft.api.PublishOutcome;
 import dev.weft.api.RunOutcome;
 import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
@@ -209,9 +210,11 @@ public final class RunHistory {
                         table ->
                             RowFactory.create(
                                 table.getValue().version(), table.getValue().attemptId()))),
-            Stream.concat(
+            Stream.of(
                     run.tables().stream().map(table -> row(table, moments.of(table))),
-                    run.scripts().stream().map(RunHistory::row))
+                    run.scripts().stream().map(RunHistory::row),
+                    run.published().stream().map(RunHistory::row))
+                .flatMap(rows -> rows)
                 .toList());
     runs.append(session.createDataFrame(List.of(row), SCHEMA));
   }
@@ -248,6 +251,23 @@ public final class RunHistory {
         0L,
         null,
         script.output(),
+        row(TaskFigures.NONE));
+  }
+
+  private static Row row(PublishOutcome copy) {
+    return RowFactory.create(
+        copy.name(),
+        "publish",
+        copy.mode().label(),
+        copy.reason(),
+        copy.duration().toMillis() / 1000.0,
+        null,
+        null,
+        copy.written(),
+        0L,
+        copy.removed(),
+        null,
+        List.of(copy.to()),
         row(TaskFigures.NONE));
   }
 

@@ -1,5 +1,6 @@
 package dev.weft.history;
 
+import dev.weft.api.TableOutcome;
 import dev.weft.pipeline.Table;
 import java.time.Instant;
 import java.util.List;
@@ -13,7 +14,11 @@ import java.util.stream.Stream;
  * @param sourceMoment the oldest moment of a source that it was last confirmed against
  * @param recent what the last runs that were asked for it did, newest first
  */
-public record TableHealth(Table table, Optional<Instant> sourceMoment, List<Attempt> recent) {
+public record TableHealth(
+    Table table,
+    Optional<Instant> sourceMoment,
+    List<Attempt> recent,
+    Optional<Attempt> lastPublishing) {
   private static final int FEWEST_RUNS_FOR_A_HABIT = 3;
   private static final double TIMES_SLOWER = 3;
   private static final double FEWEST_SECONDS_LOST = 30;
@@ -34,9 +39,19 @@ public record TableHealth(Table table, Optional<Instant> sourceMoment, List<Atte
         .isPresent();
   }
 
-  /** The last attempt, if it left the table as it was. */
+  /** The last attempt, if it left the table or its published copy as it was. */
   public Optional<Attempt> failure() {
-    return recent.stream().findFirst().filter(last -> last.rows().isEmpty());
+    return recent.stream()
+        .findFirst()
+        .filter(last -> last.rows().isEmpty())
+        .or(
+            () ->
+                lastPublishing
+                    .filter(last -> last.mode().equals(TableOutcome.Mode.FAILED.label()))
+                    .map(
+                        last ->
+                            new Attempt(
+                                "not published", last.reason(), last.seconds(), last.rows())));
   }
 
   public Optional<Attempt> lastSuccess() {

@@ -6,6 +6,8 @@ import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Table;
 import dev.weft.spark.Cancellation;
 import java.io.IOException;
+import java.io.UncheckedIOException;
+import java.net.URI;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -39,6 +41,24 @@ public final class Lake {
 
   public LakeTable table(Table table) {
     return new LakeTable(session, folder(folderOf(table)), fence, table.header());
+  }
+
+  /** With its scheme, as other programs need it. */
+  public URI locationOf(Table table) {
+    Path folder = folder(folderOf(table));
+    try {
+      return folder
+          .getFileSystem(session.sessionState().newHadoopConf())
+          .makeQualified(folder)
+          .toUri();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  /** That of the lease under which it is written. */
+  public long token() {
+    return fence.token();
   }
 
   public LakeTable systemTable(String name) {

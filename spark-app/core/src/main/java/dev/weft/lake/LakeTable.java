@@ -34,6 +34,7 @@ import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.Metadata;
+import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.apache.spark.sql.types.TimestampNTZType;
@@ -107,12 +108,16 @@ public final class LakeTable {
    * Commits rows and bookkeeping together, or nothing.
    *
    * @param expected the version that the write is based on; empty for a new table
+   * @param comments by column
    * @param books the bookkeeping, given the number of the new version
    * @throws Failure if another commit came between
    * @throws dev.weft.pipeline.Busy if another run has taken over
    */
   public Committed commit(
-      Optional<TableVersion> expected, Write write, LongFunction<Bookkeeping> books) {
+      Optional<TableVersion> expected,
+      Write write,
+      Map<String, String> comments,
+      LongFunction<Bookkeeping> books) {
     OptimisticTransaction transaction = begin(expected);
     Bookkeeping bookkeeping = books.apply(transaction.readVersion() + 1);
     Map<String, String> properties = new HashMap<>(bookkeeping.asProperties());
@@ -124,7 +129,13 @@ public final class LakeTable {
             : write instanceof Write.Publish publish
                 ? publish.load().schema()
                 : expected.orElseThrow().schema();
-    define(transaction, schema, bookkeeping.key().orElse(List.of()), description, properties);
+    define(
+        transaction,
+        schema,
+        bookkeeping.key().orElse(List.of()),
+        description,
+        comments,
+        properties);
     transaction.readWholeTable();
 
     List<Action> actions = new ArrayList<>();
@@ -218,7 +229,7 @@ public final class LakeTable {
         fence.token(),
         rows -> {
           OptimisticTransaction neverCommitted = begin(Optional.empty());
-          define(neverCommitted, schema, key, description, Map.of());
+          define(neverCommitted, schema, key, description, Map.of(), Map.of());
           return writeFiles(neverCommitted, rows);
         });
   }
@@ -231,6 +242,7 @@ public final class LakeTable {
         schema,
         List.of(),
         Optional.of(purpose),
+        Map.of(),
         books.apply(transaction.readVersion() + 1).asProperties());
     commit(transaction, List.of(), SaveMode.ErrorIfExists);
   }
@@ -308,6 +320,7 @@ public final class LakeTable {
       StructType schema,
       List<String> key,
       Optional<String> description,
+      Map<String, String> comments,
       Map<String, String> own) {
     Map<String, String> properties =
         new HashMap<>(CollectionConverters.asJava(transaction.metadata().configuration()));
@@ -318,7 +331,13 @@ public final class LakeTable {
     }
     StructType plain = new StructType();
     for (StructField field : schema.fields()) {
-      plain = plain.add(field.name(), field.dataType().asNullable());
+      StructField column =
+          DataTypes.createStructField(field.name(), field.dataType().asNullable(), true);
+      plain =
+          plain.add(
+              Optional.ofNullable(comments.get(field.name()))
+                  .map(column::withComment)
+                  .orElse(column));
     }
     setMetadata(
         transaction,

@@ -1,9 +1,13 @@
 package dev.weft.lake;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.weft.pipeline.Place;
 import dev.weft.transform.Input;
 import java.time.Instant;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -17,6 +21,8 @@ import org.apache.spark.sql.execution.datasources.HadoopFsRelation;
 import org.apache.spark.sql.execution.datasources.LogicalRelation;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
@@ -53,7 +59,23 @@ public final class TableVersion {
   }
 
   public StructType schema() {
-    return snapshot.schema();
+    return withoutComments(snapshot.schema());
+  }
+
+  public static StructType withoutComments(StructType schema) {
+    return new StructType(
+        Arrays.stream(schema.fields())
+            .map(
+                field ->
+                    DataTypes.createStructField(field.name(), field.dataType(), field.nullable()))
+            .toArray(StructField[]::new));
+  }
+
+  /** By column. */
+  public Map<String, String> comments() {
+    return Arrays.stream(snapshot.schema().fields())
+        .filter(field -> field.getComment().isDefined())
+        .collect(toMap(StructField::name, field -> field.getComment().get()));
   }
 
   public Optional<Bookkeeping> bookkeeping() {

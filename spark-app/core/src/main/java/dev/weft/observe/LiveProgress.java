@@ -51,6 +51,8 @@ public final class LiveProgress implements RunListener {
       frame.append(line(script.script(), "| " + script.line()));
     } else if (event instanceof RunEvent.ScriptFinished script) {
       frame.append(line(script.outcome().label(), Words.ending(script.outcome())));
+    } else if (event instanceof RunEvent.Published copy) {
+      frame.append(line(copy.outcome().name(), Words.ending(copy.outcome())));
     } else if (event instanceof RunEvent.TableFinished table) {
       waiting -= running.remove(table.outcome().label()) == null ? 1 : 0;
       frame.append(line(table.outcome().label(), Words.ending(table.outcome())));

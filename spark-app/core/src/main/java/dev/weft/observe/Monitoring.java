@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.api.PublishOutcome;
 import dev.weft.api.RunOutcome;
 import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
@@ -51,13 +52,17 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
       tell(
           "failure",
           Optional.of(run.runId()),
-          Stream.concat(
+          Stream.of(
                   run.tables().stream()
                       .filter(table -> table.mode() == TableOutcome.Mode.FAILED)
                       .map(TableOutcome::label),
                   run.scripts().stream()
                       .filter(script -> script.status() == ScriptOutcome.Status.FAILED)
-                      .map(ScriptOutcome::label))
+                      .map(ScriptOutcome::label),
+                  run.published().stream()
+                      .filter(copy -> copy.mode() == TableOutcome.Mode.FAILED)
+                      .map(PublishOutcome::name))
+              .flatMap(labels -> labels)
               .toList(),
           "the run %s.\n%s"
               .formatted(

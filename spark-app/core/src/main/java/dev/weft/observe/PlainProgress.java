@@ -40,6 +40,8 @@ public final class PlainProgress implements RunListener {
       print(script.script(), "| " + script.line());
     } else if (event instanceof RunEvent.ScriptFinished script) {
       print(script.outcome().label(), Words.ending(script.outcome()));
+    } else if (event instanceof RunEvent.Published copy) {
+      print(copy.outcome().name(), Words.ending(copy.outcome()));
     } else if (event instanceof RunEvent.TableFinished table) {
       print(table.outcome().label(), Words.ending(table.outcome()));
     }

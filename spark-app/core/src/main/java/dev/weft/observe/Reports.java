@@ -2,7 +2,6 @@ package dev.weft.observe;
 
 import com.typesafe.config.ConfigUtil;
 import dev.weft.pipeline.BronzeTable;
-import dev.weft.pipeline.Layer;
 import dev.weft.pipeline.Table;
 import dev.weft.plan.Refresh;
 import dev.weft.plan.ResolvedTable;
@@ -32,10 +31,10 @@ public final class Reports {
         .toList();
   }
 
-  public static List<String> lines(Table table, Finding finding) {
+  public static List<String> lines(Finding.Subject subject, Finding finding) {
     String verdict =
         switch (finding.verdict()) {
-          case EQUAL -> table.layer() == Layer.BRONZE ? "equals the source" : "equals a rebuild";
+          case EQUAL -> "equals " + subject.reference();
           case NOT_COMPARABLE -> "not compared";
           case OUTDATED -> "out of date";
           case SOURCE_MOVED_ON -> "the source has moved on";
@@ -44,7 +43,7 @@ public final class Reports {
         };
     Difference.Counts counts = finding.counts();
     String line =
-        table.label()
+        subject.name()
             + ": "
             + verdict
             + (counts.total() == 0

@@ -3,11 +3,13 @@ package dev.weft.observe;
 import com.fasterxml.jackson.databind.node.ArrayNode;
 import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.api.PublishOutcome;
 import dev.weft.api.RunOutcome;
 import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.api.TableOutcome.Mode;
 import dev.weft.api.TaskFigures;
+import dev.weft.pipeline.CatalogEntries;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -47,6 +49,19 @@ public final class Summary {
         counts.add(Words.count(scripts, "script") + " " + status.label());
       }
     }
+    for (boolean failed : List.of(false, true)) {
+      long copies =
+          run.published().stream()
+              .filter(
+                  copy ->
+                      !copy.name().equals(CatalogEntries.KEY)
+                          && copy.mode() != Mode.UNCHANGED
+                          && failed == (copy.mode() == Mode.FAILED))
+              .count();
+      if (copies > 0) {
+        counts.add(Words.count(copies, "table") + (failed ? " not published" : " published"));
+      }
+    }
     String ending =
         run.status() == RunOutcome.Status.CANCELLED
             ? "was cancelled after"
@@ -63,13 +78,17 @@ public final class Summary {
   public static List<String> failures(RunOutcome run) {
     return run.status() == RunOutcome.Status.CANCELLED
         ? List.of()
-        : Stream.concat(
+        : Stream.of(
                 run.scripts().stream()
                     .filter(script -> script.status() == ScriptOutcome.Status.FAILED)
                     .map(ScriptOutcome::reason),
                 run.tables().stream()
                     .filter(table -> table.mode() == Mode.FAILED)
-                    .map(TableOutcome::reason))
+                    .map(TableOutcome::reason),
+                run.published().stream()
+                    .filter(copy -> copy.mode() == Mode.FAILED)
+                    .map(PublishOutcome::reason))
+            .flatMap(reasons -> reasons)
             .distinct()
             .toList();
   }
@@ -116,6 +135,18 @@ public final class Summary {
               .put("reason", script.reason())
               .put("seconds", script.duration().toMillis() / 1000.0);
       script.output().forEach(item.putArray("output")::add);
+    }
+    ArrayNode published = json.putArray("published");
+    for (PublishOutcome copy : run.published()) {
+      published
+          .addObject()
+          .put("name", copy.name())
+          .put("to", copy.to())
+          .put("mode", copy.mode().label())
+          .put("reason", copy.reason())
+          .put("written", copy.written())
+          .put("removed", copy.removed())
+          .put("seconds", copy.duration().toMillis() / 1000.0);
     }
     return json.toString();
   }

@@ -1,7 +1,9 @@
 package dev.weft.observe;
 
+import dev.weft.api.PublishOutcome;
 import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
+import dev.weft.pipeline.CatalogEntries;
 import java.time.Duration;
 import java.util.List;
 import java.util.Locale;
@@ -60,6 +62,23 @@ final class Words {
       case FAILED -> "failed after " + seconds(script.duration());
       case SUCCEEDED -> "done in " + seconds(script.duration());
     };
+  }
+
+  static String ending(PublishOutcome copy) {
+    if (copy.mode() == TableOutcome.Mode.FAILED) {
+      return "not published to " + copy.to();
+    } else if (copy.name().equals(CatalogEntries.KEY)) {
+      return count(copy.written(), "new table") + " registered in " + copy.to();
+    }
+    return copy.mode() == TableOutcome.Mode.UNCHANGED
+        ? copy.to() + " is up to date"
+        : "published to %s: %s written, %s removed in %s%s"
+            .formatted(
+                copy.to(),
+                count(copy.written(), "row"),
+                number(copy.removed()),
+                seconds(copy.duration()),
+                copy.mode() == TableOutcome.Mode.FULL ? " (" + copy.reason() + ")" : "");
   }
 
   static String changes(List<TableOutcome.Commit> commits) {

@@ -60,7 +60,7 @@ public record BronzeTable(
   public static BronzeTable standIn(Table.Header header, String source) {
     Given none = new Given(header.places().section(), Map.of());
     return new BronzeTable(
-        header,
+        header.withoutDescriptions(),
         source,
         Optional.empty(),
         none,

@@ -3,7 +3,10 @@ package dev.weft.pipeline;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.regex.Matcher;
+import java.util.regex.Pattern;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 
 /** A silver or gold table that is made by joins, calculators and groups. */
 public record DerivedTable(
@@ -36,5 +39,29 @@ public record DerivedTable(
             by,
             kpis)
         .toString();
+  }
+
+  /** The KPI that a column holds. */
+  public Optional<Kpi> kpiOf(String column, Map<String, Kpi> defined) {
+    return Names.find(column, Text.values(kpis))
+        .flatMap(name -> Names.find(name, defined.keySet()))
+        .map(defined::get);
+  }
+
+  /** How the file defines a column, if it does in so many words. */
+  public Optional<String> formulaOf(String column, Map<String, Kpi> defined) {
+    Pattern alias = Pattern.compile("(?is)\\s+AS\\s+`?" + Pattern.quote(column) + "`?\\s*$");
+    return kpiOf(column, defined)
+        .map(Kpi::sql)
+        .or(() -> Optional.ofNullable(calculators.get(column)))
+        .map(Text::value)
+        .or(
+            () ->
+                Stream.concat(by.stream(), columns.stream())
+                    .map(item -> alias.matcher(item.value()))
+                    .filter(Matcher::find)
+                    .map(item -> item.replaceFirst(""))
+                    .findFirst())
+        .map(StringUtils::normalizeSpace);
   }
 }

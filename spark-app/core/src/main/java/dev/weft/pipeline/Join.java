@@ -48,7 +48,7 @@ public record Join(
   }
 
   /** What decides the rows, which salting does not. */
-  String meaning() {
+  public String meaning() {
     return List.of(table, alias, type, on, using, pick, many).toString();
   }
 }

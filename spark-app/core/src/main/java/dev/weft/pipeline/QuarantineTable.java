@@ -18,16 +18,11 @@ public record QuarantineTable(Table.Header header, Text of) implements Table {
         .map(
             check ->
                 new QuarantineTable(
-                    new Table.Header(
+                    Table.Header.plain(
                         nameFor(table),
                         table.layer(),
                         new Places(check.place(), Map.of()),
-                        Optional.of("The rows that fail a check of " + table.label() + "."),
-                        false,
-                        Optional.empty(),
-                        Optional.empty(),
-                        List.of(),
-                        Optional.empty()),
+                        Optional.of("The rows that fail a check of " + table.label() + ".")),
                     new Text(table.name(), check.place())));
   }
 

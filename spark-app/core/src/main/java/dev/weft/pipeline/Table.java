@@ -2,6 +2,7 @@ package dev.weft.pipeline;
 
 import java.time.Duration;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 
@@ -50,5 +51,39 @@ public sealed interface Table
       Optional<TimeLimit> timeout,
       Optional<Duration> freshness,
       List<Check> checks,
-      Optional<Period> snapshot) {}
+      Optional<Period> snapshot,
+      Map<String, Text> descriptions,
+      Optional<Publication> publication) {
+    Header withoutDescriptions() {
+      return new Header(
+          name,
+          layer,
+          places,
+          description,
+          deletionVectors,
+          timeout,
+          freshness,
+          checks,
+          snapshot,
+          Map.of(),
+          publication);
+    }
+
+    /** For a table with no key of its own in the file. */
+    public static Header plain(
+        String name, Layer layer, Places places, Optional<String> description) {
+      return new Header(
+          name,
+          layer,
+          places,
+          description,
+          false,
+          Optional.empty(),
+          Optional.empty(),
+          List.of(),
+          Optional.empty(),
+          Map.of(),
+          Optional.empty());
+    }
+  }
 }

@@ -13,7 +13,14 @@ import java.util.stream.Stream;
 /** Reads the {@code bronze}, {@code silver}, {@code gold} and {@code branches} sections. */
 final class TableReader {
   static final List<String> COMMON_KEYS =
-      List.of("checks", "timeout", "freshness", "description", "deletion-vectors");
+      List.of(
+          "checks",
+          "timeout",
+          "freshness",
+          "description",
+          "descriptions",
+          "deletion-vectors",
+          "publish");
   private static final List<String> DERIVED_KEYS =
       List.of("joins", "join-type", "columns", "calculators", "where", "by", "kpis");
   private static final List<String> ORIGINS = List.of("from", "union", "sql");
@@ -60,7 +67,7 @@ final class TableReader {
       PipelineReader.requirePlainName(parent, name);
       if (!filled.contains(name)) {
         Section section = parent.section(name);
-        Table.Header header = header(name, layer, section, section.places());
+        Table.Header header = header(name, layer, section, section.places(), sources);
         add(
             layer == Layer.BRONZE
                 ? BronzeReader.read(header, section, sources)
@@ -83,7 +90,9 @@ final class TableReader {
           parent.has(outlet.name())
               ? section.places()
               : new Places(outlet.place().about(section.place().subject()), Map.of());
-      add(derived(header(outlet.name(), layer, section, places), outlet.origin(), section));
+      add(
+          derived(
+              header(outlet.name(), layer, section, places, sources), outlet.origin(), section));
     }
   }
 
@@ -110,7 +119,8 @@ final class TableReader {
     }
   }
 
-  private static Table.Header header(String name, Layer layer, Section section, Places places) {
+  private static Table.Header header(
+      String name, Layer layer, Section section, Places places, Map<String, Source> sources) {
     Section checks = section.section("checks");
     return new Table.Header(
         name,
@@ -121,7 +131,9 @@ final class TableReader {
         section.timeLimit("timeout"),
         section.timeLimit("freshness").map(TimeLimit::duration),
         checks.keys().stream().flatMap(check -> Check.read(checks, check).stream()).toList(),
-        layer == Layer.BRONZE ? Optional.empty() : section.choice("snapshot", Period.class));
+        layer == Layer.BRONZE ? Optional.empty() : section.choice("snapshot", Period.class),
+        section.freeKeys("descriptions"),
+        Publication.read(section, name, sources));
   }
 
   private static void allowKeys(Section section) {

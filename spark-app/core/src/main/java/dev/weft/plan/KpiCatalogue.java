@@ -8,9 +8,11 @@ import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.Text;
 import java.util.ArrayList;
 import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import org.apache.spark.sql.catalyst.expressions.Expression;
 import org.apache.spark.sql.catalyst.expressions.Literal;
 
@@ -21,6 +23,7 @@ final class KpiCatalogue {
   private final Binder binder;
   private final Binder.Lookup columns;
   private final List<String> beingBound = new ArrayList<>();
+  private final Set<Kpi> bound = new LinkedHashSet<>();
   private long uses;
 
   KpiCatalogue(Map<String, Kpi> kpis, Sql sql, Binder binder, Binder.Lookup columns) {
@@ -32,14 +35,30 @@ final class KpiCatalogue {
 
   /** Notes the mistakes that need no table to show, so that an unused KPI is checked too. */
   static void check(Map<String, Kpi> kpis, Sql sql, Constants constants, Problems problems) {
-    KpiCatalogue catalogue =
-        new KpiCatalogue(
-            kpis, sql, new Binder(sql, constants), (name, usedAt) -> Literal.TrueLiteral());
+    KpiCatalogue catalogue = withoutTable(kpis, sql, constants);
     kpis.values().forEach(kpi -> problems.attempt(() -> catalogue.bind(kpi)));
   }
 
+  /** The other KPIs that one rests on. */
+  static List<Kpi> partsOf(Kpi kpi, Resolver.Context context) {
+    KpiCatalogue catalogue =
+        withoutTable(context.pipeline().kpis(), context.sql(), context.constants());
+    catalogue.bind(kpi);
+    return catalogue.bound.stream().skip(1).toList();
+  }
+
+  private static KpiCatalogue withoutTable(Map<String, Kpi> kpis, Sql sql, Constants constants) {
+    return new KpiCatalogue(
+        kpis, sql, new Binder(sql, constants), (name, usedAt) -> Literal.TrueLiteral());
+  }
+
   Kpi find(Text name) {
-    return named(name.value())
+    return find(name, kpis);
+  }
+
+  static Kpi find(Text name, Map<String, Kpi> kpis) {
+    return Names.find(name.value(), kpis.keySet())
+        .map(kpis::get)
         .orElseThrow(
             () -> new Mistake(name.place(), Names.unknown("KPI", name.value(), kpis.keySet())));
   }
@@ -68,6 +87,7 @@ final class KpiCatalogue {
             .sql()
             .place());
     beingBound.add(kpi.name());
+    bound.add(kpi);
     try {
       binder.meaning().put("the KPI " + kpi.name(), kpi.sql().value());
       return binder.bindKpi(sql.expression(kpi.sql()), kpi.sql().place(), this::otherKpi, columns);

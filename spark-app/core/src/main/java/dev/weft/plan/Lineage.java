@@ -3,12 +3,10 @@ package dev.weft.plan;
 import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Check;
 import dev.weft.pipeline.DerivedTable;
-import dev.weft.pipeline.Kpi;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
-import dev.weft.pipeline.Text;
 import dev.weft.transform.RowRule;
 import dev.weft.transform.Screen;
 import java.util.ArrayDeque;
@@ -22,7 +20,6 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
-import java.util.regex.Pattern;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
@@ -184,25 +181,9 @@ public final class Lineage {
 
   /** How the file defines a column, if it does in so many words. */
   public Optional<String> formulaOf(Node node) {
-    if (!(resolved(node.table()).definition() instanceof DerivedTable table)) {
-      return Optional.empty();
-    }
-    Optional<Text> kpi =
-        Names.find(node.column(), Text.values(table.kpis()))
-            .flatMap(name -> Names.find(name, pipeline.kpis().keySet()))
-            .map(pipeline.kpis()::get)
-            .map(Kpi::sql);
-    String alias = "(?is)\\s+AS\\s+`?" + Pattern.quote(node.column()) + "`?\\s*$";
-    return kpi.or(() -> Optional.ofNullable(table.calculators().get(node.column())))
-        .map(Text::value)
-        .or(
-            () ->
-                Stream.concat(table.by().stream(), table.columns().stream())
-                    .map(Text::value)
-                    .filter(item -> Pattern.compile(alias).matcher(item).find())
-                    .map(item -> item.replaceFirst(alias, ""))
-                    .findFirst())
-        .map(StringUtils::normalizeSpace);
+    return resolved(node.table()).definition() instanceof DerivedTable table
+        ? table.formulaOf(node.column(), pipeline.kpis())
+        : Optional.empty();
   }
 
   /** For bronze: the source or file, the table there, and the column's name there. */

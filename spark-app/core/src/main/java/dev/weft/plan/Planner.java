@@ -37,6 +37,7 @@ public final class Planner {
   private final Constants constants;
   private final Problems problems;
   private final BronzeResolver bronze;
+  private final Comments comments;
   private final Resolver.Context context;
   private final Function<Table, Optional<TableVersion>> lake;
   private final Map<String, Shape> shapes = new HashMap<>();
@@ -60,6 +61,7 @@ public final class Planner {
     sql = new Sql(session);
     context = new Resolver.Context(pipeline, sql, constants, problems, (column, place) -> {});
     settings = Fingerprint.settingsOf(session);
+    comments = new Comments(context);
     bronze = new BronzeResolver(pipeline, extractors, constants.parameters(), problems);
     for (Calculator calculator : constants.plugins().calculators()) {
       if (FunctionRegistry.builtin().functionExists(FunctionIdentifier.apply(calculator.name()))) {
@@ -196,6 +198,7 @@ public final class Planner {
   /** Also keeps the shape for the tables that follow. */
   private Screen screen(Table table, Shape shape) {
     shapes.put(table.name(), shape);
+    comments.check(table, shape);
     return new CheckResolver(context, table, shape, shapes).resolve(settings);
   }
 
@@ -214,13 +217,14 @@ public final class Planner {
         table.name(),
         new ResolvedTable(
             table,
-            shape.schema(),
+            TableVersion.withoutComments(shape.schema()),
             shape.key(),
             pipeline.named(table.madeOf()).stream().map(Table::name).toList(),
             Fingerprint.of(pipeline, table, meaning),
             recipe,
             screen,
-            periods));
+            periods,
+            comments.of(table, shape.schema(), recipe)));
     sound.add(table.name());
   }
 
@@ -253,6 +257,7 @@ public final class Planner {
               .formatted(table.label()));
     } else if (sound.add(table.name())) {
       stored.put(table.name(), version.get());
+      comments.takeAsStored(table.name(), version.get());
       shapes.put(table.name(), Shape.of(table.name(), version.get()));
     }
   }

@@ -1,10 +1,17 @@
 package dev.weft.plan;
 
 import dev.weft.api.SourceChanges;
+import dev.weft.api.TableOutcome;
 
 /** What a run does to a table, and why. */
 public sealed interface Refresh {
   String reason();
+
+  default TableOutcome.Mode mode() {
+    return this instanceof Rebuild
+        ? TableOutcome.Mode.FULL
+        : this instanceof Merge ? TableOutcome.Mode.INCREMENTAL : TableOutcome.Mode.UNCHANGED;
+  }
 
   /** No row is written. */
   record Unchanged(String reason) implements Refresh {}

@@ -28,6 +28,7 @@ import org.apache.spark.sql.types.StructType;
  * @param key the columns that identify a row, if any do; an empty list for a table of one row
  * @param inputs the names of the tables that it is made from
  * @param fingerprint changes whenever the table's meaning does
+ * @param comments by column
  */
 public record ResolvedTable(
     Table definition,
@@ -37,7 +38,8 @@ public record ResolvedTable(
     Fingerprint fingerprint,
     Recipe recipe,
     Screen screen,
-    Optional<Periods> periods) {
+    Optional<Periods> periods,
+    Map<String, String> comments) {
 
   /** The versions of this table's inputs, in its order. */
   public Map<String, TableVersion> inputsAmong(Map<String, TableVersion> versions) {

@@ -9,30 +9,21 @@ import dev.weft.plan.Plan;
 import dev.weft.plan.RefreshRules;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.plan.StoredTable;
+import dev.weft.publish.Publisher;
 import dev.weft.spark.Staging;
-import dev.weft.transform.Columns;
 import dev.weft.transform.Difference;
 import dev.weft.transform.Input;
 import dev.weft.transform.RowRule;
 import dev.weft.transform.Screen;
 import java.util.HashMap;
-import java.util.List;
 import java.util.Map;
-import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Supplier;
-import java.util.stream.Stream;
-import org.apache.commons.lang3.StringUtils;
-import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.functions;
 
 /** Compares every row of a table with its source or with a rebuild from its stored inputs. */
 final class Audit {
-  private static final int SAMPLES_OF_EACH_KIND = 3;
-  private static final int LONGEST_SAMPLE = 200;
 
   private final Plan plan;
   private final OpenSources sources;
@@ -132,61 +123,40 @@ final class Audit {
       Dataset<Row> rows,
       Supplier<Finding.Verdict> verdict) {
     Dataset<Row> own = table.openRows(stored.rows());
-    try (Staging staging = new Staging()) {
-      Staging.Staged difference =
-          staging.keep(
-              table.definition().layer() == Layer.BRONZE
-                  ? Difference.audited(own, rows, table.key())
-                  : Difference.beyondRounding(own, rows, table.key()));
-      if (difference.count() == 0) {
-        return Finding.withoutRows(Finding.Verdict.EQUAL, "");
-      }
-      Column old = functions.col(Difference.OLD);
-      Column now = functions.col(Difference.NEW);
-      List<String> samples =
-          Stream.of(old.isNull(), old.isNotNull().and(now.isNotNull()), now.isNull())
-              .flatMap(
-                  kind -> difference.rows().where(kind).takeAsList(SAMPLES_OF_EACH_KIND).stream())
-              .map(pair -> StringUtils.abbreviate(describe(table, pair), LONGEST_SAMPLE))
-              .toList();
-      Difference.Counts counts = Difference.Counts.of(difference.rows());
-      if (!stored.isAsWeftLeftIt()) {
-        return new Finding(
-            Finding.Verdict.WRONG, "another program changed its rows", counts, samples);
-      }
-      boolean hasCursor =
-          table.definition() instanceof BronzeTable copy && copy.cursor().isPresent();
-      return new Finding(
-          verdict.get(),
-          hasCursor ? "what a run leaves is hidden from the cursor, and needs --full" : "",
-          counts,
-          samples);
+    Finding finding =
+        Findings.of(
+            table.definition().layer() == Layer.BRONZE
+                ? Difference.audited(own, rows, table.key())
+                : Difference.beyondRounding(own, rows, table.key()),
+            table.key(),
+            () -> stored.isAsWeftLeftIt() ? verdict.get() : Finding.Verdict.WRONG);
+    if (!finding.isDifference()) {
+      return finding;
+    } else if (!stored.isAsWeftLeftIt()) {
+      return finding.withDetail("another program changed its rows");
     }
+    return table.definition() instanceof BronzeTable copy && copy.cursor().isPresent()
+        ? finding.withDetail("what a run leaves is hidden from the cursor, and needs --full")
+        : finding;
   }
 
-  private static String describe(ResolvedTable table, Row pair) {
-    List<String> columns = List.of(table.schema().fieldNames());
-    List<String> key = table.key().orElse(List.of());
-    if (pair.isNullAt(0) || pair.isNullAt(1)) {
-      return (pair.isNullAt(0) ? "missing: " : "extra: ")
-          + show(
-              pair.getStruct(pair.isNullAt(0) ? 1 : 0),
-              Stream.concat(key.stream(), columns.stream()).distinct().toList());
-    }
-    Row old = pair.getStruct(0);
-    Row now = pair.getStruct(1);
-    List<String> differing =
-        columns.stream()
-            .filter(name -> !Objects.deepEquals(old.getAs(name), now.getAs(name)))
-            .toList();
-    return "different: %s has %s instead of %s"
-        .formatted(
-            key.isEmpty() ? "the row" : show(old, key), show(old, differing), show(now, differing));
-  }
-
-  private static String show(Row row, List<String> columns) {
-    return Columns.describe(
-        columns,
-        RowFactory.create(columns.stream().map(name -> row.get(row.fieldIndex(name))).toArray()));
+  /** Compares a table's published copy with the table as it is stored. */
+  Finding ofCopy(ResolvedTable table, Publisher publisher) {
+    return plan.storedVersion(table)
+        .flatMap(
+            version ->
+                publisher.readBack(
+                    table.definition(),
+                    version,
+                    pair ->
+                        Findings.of(
+                            Difference.audited(pair.copy(), pair.expected(), pair.key()),
+                            pair.key(),
+                            () ->
+                                pair.isBehind()
+                                    ? Finding.Verdict.INPUTS_MOVED_ON
+                                    : Finding.Verdict.WRONG)))
+        .orElse(
+            Finding.withoutRows(Finding.Verdict.OUTDATED, "it is missing, or has other columns"));
   }
 }

@@ -26,6 +26,13 @@ public record Finding(
     return new Finding(verdict, detail, Difference.Counts.NONE, List.of());
   }
 
+  /** What was compared, and what it should equal, in words. */
+  public record Subject(String name, String reference) {}
+
+  Finding withDetail(String why) {
+    return new Finding(verdict, why, counts, samples);
+  }
+
   public boolean isDifference() {
     return verdict != Verdict.EQUAL && verdict != Verdict.NOT_COMPARABLE;
   }

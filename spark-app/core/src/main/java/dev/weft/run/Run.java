@@ -23,7 +23,6 @@ import dev.weft.pipeline.Table;
 import dev.weft.plan.Constants;
 import dev.weft.plan.Phases;
 import dev.weft.plan.Plan;
-import dev.weft.plan.Refresh;
 import dev.weft.script.Scripts;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.JobGroup;
@@ -52,6 +51,7 @@ public final class Run {
   private final Lake lake;
   private final Listeners listeners;
   private final Cancellation cancellation;
+  private final Publishing publishing;
   private final Map<String, TableOutcome> outcomes = new HashMap<>();
   private final List<ScriptOutcome> scripts = new ArrayList<>();
   // By label, why what waits for a table or a script cannot run.
@@ -72,6 +72,7 @@ public final class Run {
     lake = lease.lake();
     this.listeners = new Listeners(listeners, pipeline.secrets());
     this.cancellation = cancellation;
+    publishing = new Publishing(session, pipeline, lake, this.listeners, cancellation);
   }
 
   /** The folders, below the lake, that a run of a plan may write. */
@@ -124,10 +125,11 @@ public final class Run {
         build(phase, plan, planner, builder);
       }
     }
+    publishing.register(plan.order().stream().filter(this::isDone).toList());
     List<TableOutcome> tables =
         plan.order().stream().map(table -> requireNonNull(outcomes.get(table.label()))).toList();
     boolean held = lease.isHeld();
-    boolean complete = held && obstacles.isEmpty();
+    boolean complete = held && obstacles.isEmpty() && publishing.isComplete();
     Status status =
         complete
             ? Status.SUCCEEDED
@@ -144,7 +146,8 @@ public final class Run {
             Duration.between(startedAt, Instant.now()),
             constants.parameters().asText(),
             tables,
-            List.copyOf(scripts));
+            List.copyOf(scripts),
+            publishing.outcomes());
     try {
       if (!held) {
         throw Busy.takenOver(pipeline.lake().place());
@@ -195,6 +198,12 @@ public final class Run {
   private void run(Script script, Plan plan, Scripts runner) {
     ScriptOutcome outcome =
         obstacleTo(script.label(), plan)
+            .or(
+                () ->
+                    plan.phases().needsOf(script.label()).stream()
+                        .filter(publishing::failed)
+                        .findFirst()
+                        .map(label -> label + " was not published"))
             .map(
                 reason ->
                     new ScriptOutcome(
@@ -258,6 +267,13 @@ public final class Run {
                         () -> build(table, builder)))
             .toList();
     new StepExecutor(listeners, cancellation).execute(steps).values().forEach(this::note);
+    tables.stream()
+        .filter(this::isDone)
+        .forEach(table -> publishing.publish(table, builder.versionOf(table), builder.isFull()));
+  }
+
+  private boolean isDone(Table table) {
+    return requireNonNull(outcomes.get(table.label())).commit().isPresent();
   }
 
   private TableOutcome build(Table table, TableBuilder builder) {
@@ -278,15 +294,12 @@ public final class Run {
       Table table, TableBuilder builder, Cancellation own, JobGroup jobs, Instant start) {
     try {
       TableBuilder.Done built = builder.build(table);
-      Mode mode =
-          built.refresh() instanceof Refresh.Rebuild
-              ? Mode.FULL
-              : built.refresh() instanceof Refresh.Merge ? Mode.INCREMENTAL : Mode.UNCHANGED;
+
       TaskLog tasks = jobs.tasks();
       return new TableOutcome(
           table.name(),
           table.layer().label(),
-          mode,
+          built.refresh().mode(),
           built.refresh().reason(),
           Optional.of(built.commit()),
           Duration.between(start, Instant.now()),

@@ -88,6 +88,15 @@ final class TableBuilder {
     return left;
   }
 
+  /** Of a table that this run has built. */
+  TableVersion versionOf(Table table) {
+    return requireNonNull(versions.get(table.name()));
+  }
+
+  boolean isFull() {
+    return options.full();
+  }
+
   Done build(Table definition) {
     Problem unreachable = plan.unreachable().get(definition.name());
     if (unreachable != null) {

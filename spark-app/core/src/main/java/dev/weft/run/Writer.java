@@ -66,6 +66,7 @@ final class Writer {
     TableVersion version = stored.orElseThrow();
     Table.Header header = table.definition().header();
     return !version.description().equals(header.description())
+        || !version.comments().equals(table.comments())
         || version.hasDeletionVectors() != header.deletionVectors();
   }
 
@@ -81,6 +82,7 @@ final class Writer {
         write instanceof Write.Merge merge && merge.counts().total() == 0
             ? new Write.NoRows()
             : write,
+        table.comments(),
         version ->
             new Bookkeeping(
                 job.pipelineName(),

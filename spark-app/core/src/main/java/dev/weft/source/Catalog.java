@@ -21,6 +21,7 @@ final class Catalog {
   private final DatabaseMetaData metadata;
   private final @Nullable String database;
   private final List<String> searchPath;
+  private final Map<TableName, Map<String, String>> remarks = new HashMap<>();
   private final Map<TableName, String> kinds = new LinkedHashMap<>();
 
   Catalog(Link link, Dialect dialect) throws SQLException {
@@ -86,15 +87,27 @@ final class Catalog {
   }
 
   List<String> columns(TableName table) throws SQLException {
+    record Found(TableName table, String name, String remarks) {}
     // The names are taken as LIKE patterns, which match other tables too.
     String pattern = table.name().replace("\\", "_");
-    return Link.readAll(
+    Map<String, String> found = new LinkedHashMap<>();
+    Link.readAll(
             metadata.getColumns(database, schemaOf(table), pattern, "%"),
-            row -> Map.entry(nameIn(row, ""), row.getString("COLUMN_NAME")))
+            row ->
+                new Found(
+                    nameIn(row, ""),
+                    row.getString("COLUMN_NAME"),
+                    StringUtils.defaultString(row.getString("REMARKS"))))
         .stream()
-        .filter(column -> column.getKey().equals(table))
-        .map(Map.Entry::getValue)
-        .toList();
+        .filter(column -> column.table().equals(table))
+        .forEach(column -> found.put(column.name(), column.remarks()));
+    remarks.put(table, found);
+    return List.copyOf(found.keySet());
+  }
+
+  /** The database's comment on a column that {@link #columns} has listed; may be empty. */
+  String commentOn(@Nullable TableName table, String column) {
+    return remarks.getOrDefault(table, Map.of()).getOrDefault(column, "");
   }
 
   List<String> primaryKey(TableName table) throws SQLException {

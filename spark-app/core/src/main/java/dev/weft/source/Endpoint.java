@@ -22,7 +22,7 @@ import java.util.Set;
 import org.apache.commons.lang3.StringUtils;
 
 /** How to connect to one source, from the driver or from a task. */
-final class Endpoint implements Serializable {
+public final class Endpoint implements Serializable {
   private static final long serialVersionUID = 1L;
   private static final int LONGEST_MESSAGE = 400;
   // The server is starting, stopping or full.
@@ -35,6 +35,10 @@ final class Endpoint implements Serializable {
   private final Properties toWrite = new Properties();
   private final Secrets secrets;
   private final ZoneId timezone;
+
+  public Endpoint(Source source, ZoneId timezone) {
+    this(source, source.places().of("url").folder(), timezone);
+  }
 
   Endpoint(Source source, Path folder, ZoneId timezone) {
     dialect = Dialect.of(source, timezone);
@@ -62,7 +66,7 @@ final class Endpoint implements Serializable {
     return retrying(() -> open(driver));
   }
 
-  Link connectToWrite() {
+  public Link connectToWrite() {
     Driver driver = driver();
     return retrying(() -> new Link(driver.connect(url, (Properties) toWrite.clone())));
   }
@@ -152,7 +156,7 @@ final class Endpoint implements Serializable {
   }
 
   /** The driver's words without secrets. The error itself is never kept as a cause. */
-  String words(SQLException error) {
+  public String words(SQLException error) {
     String message = Objects.requireNonNullElse(error.getMessage(), error.toString());
     // Positions, and the echo of the statement, are of Weft's SQL and not the user's.
     String plain =

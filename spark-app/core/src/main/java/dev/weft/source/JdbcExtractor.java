@@ -21,6 +21,7 @@ import java.util.stream.Stream;
 import org.apache.spark.scheduler.TaskSchedulerImpl;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.expressions.Extract;
+import org.apache.spark.sql.types.StructType;
 import org.jspecify.annotations.Nullable;
 
 /** A database that is read over JDBC. It connects when it is first asked for something. */
@@ -43,14 +44,22 @@ public final class JdbcExtractor implements Extractor {
   public JdbcExtractor(Source source, ZoneId timezone, SparkSession session) {
     this.source = source;
     this.session = session;
-    endpoint = new Endpoint(source, source.places().of("url").folder(), timezone);
+    endpoint = new Endpoint(source, timezone);
   }
 
   @Override
   public TableShape describe(TableRequest request) {
     SourceTable table = resolve(request);
     tables.put(request.name(), table);
-    return table.shape();
+    StructType commented = new StructType();
+    for (SourceColumn column : table.columns()) {
+      String comment = requireNonNull(catalog).commentOn(table.name(), column.name());
+      commented =
+          comment.isEmpty()
+              ? commented.add(column.lakeName(), column.type())
+              : commented.add(column.lakeName(), column.type(), true, comment);
+    }
+    return new TableShape(commented, table.key(), table.keyEnforced());
   }
 
   @Override

@@ -13,7 +13,7 @@ import org.jspecify.annotations.Nullable;
 import org.slf4j.LoggerFactory;
 
 /** A connection whose running query can be cancelled from another thread. */
-final class Link implements AutoCloseable {
+public final class Link implements AutoCloseable {
   private final Connection connection;
   private volatile @Nullable Statement running;
   private volatile boolean closed;
@@ -24,15 +24,15 @@ final class Link implements AutoCloseable {
 
   /** Turns the current row into a value. */
   @FunctionalInterface
-  interface RowReader<T extends @Nullable Object> {
+  public interface RowReader<T extends @Nullable Object> {
     T read(ResultSet row) throws SQLException;
   }
 
-  Connection connection() {
+  public Connection connection() {
     return connection;
   }
 
-  void execute(String... commands) throws SQLException {
+  public void execute(String... commands) throws SQLException {
     for (String command : commands) {
       try (Statement statement = connection.createStatement()) {
         running = statement;
@@ -95,11 +95,19 @@ final class Link implements AutoCloseable {
     return prepared;
   }
 
-  <T> List<T> list(RowReader<T> reader, String sql, Object... values) throws SQLException {
+  /** Gives how many rows it changed. */
+  public long change(String sql, Object... values) throws SQLException {
+    try (PreparedStatement statement = connection.prepareStatement(sql)) {
+      running = statement;
+      return bound(statement, new Fragment(sql, List.of(values))).executeLargeUpdate();
+    }
+  }
+
+  public <T> List<T> list(RowReader<T> reader, String sql, Object... values) throws SQLException {
     return readAll(query(new Fragment(sql, List.of(values)), 0), reader);
   }
 
-  <T> T one(RowReader<T> reader, String sql, Object... values) throws SQLException {
+  public <T> T one(RowReader<T> reader, String sql, Object... values) throws SQLException {
     return list(reader, sql, values).get(0);
   }
 
@@ -114,7 +122,7 @@ final class Link implements AutoCloseable {
     }
   }
 
-  void cancel() {
+  public void cancel() {
     Statement statement = running;
     if (statement != null) {
       quietly(statement::cancel);
@@ -122,7 +130,7 @@ final class Link implements AutoCloseable {
   }
 
   /** Closes the socket, which also ends a wait for a database that does not answer. */
-  void abort() {
+  public void abort() {
     closed = true;
     quietly(() -> connection.abort(Runnable::run));
   }
@@ -154,12 +162,12 @@ final class Link implements AutoCloseable {
 
   /** A step on a connection. */
   @FunctionalInterface
-  interface Action {
+  public interface Action {
     void run() throws SQLException;
   }
 
   /** For clean-up, which fails only when what it would end has ended. */
-  static void quietly(Action action) {
+  public static void quietly(Action action) {
     try {
       action.run();
     } catch (SQLException e) {

@@ -13,13 +13,13 @@ import java.time.ZoneId;
 import java.util.List;
 import java.util.function.Consumer;
 
-/** A script's statements on a database: the one place where Weft writes to a source. */
+/** A script's statements on a database. */
 public final class Transaction {
   private final Endpoint endpoint;
   private final ZoneId timezone;
 
   public Transaction(Source source, ZoneId timezone) {
-    endpoint = new Endpoint(source, source.places().of("url").folder(), timezone);
+    endpoint = new Endpoint(source, timezone);
     this.timezone = timezone;
   }
 

@@ -45,6 +45,9 @@ public final class Sessions {
     if (!chosen.containsKey("spark.delta.logStore.class")) {
       settings.put("spark.delta.logStore.file.impl", "dev.weft.lake.LocalLogStore");
     }
+    if (pipeline.catalog().isPresent() && Metastore.isConfigured(chosen) && Metastore.hasClient()) {
+      settings.put(Metastore.IMPLEMENTATION, Metastore.HIVE);
+    }
     settings.putAll(chosen);
     settings.putAll(SparkDefaults.fixed(pipeline.timezone()));
     // Without the second number, a local master retries no task.

@@ -20,7 +20,7 @@ public record Change(Dataset<Row> removed, Dataset<Row> added, Supplier<Input> b
   private static final String SIGN = "_weft_sign";
 
   /** The old and new images, in these columns, that do not cancel out. */
-  Dataset<Row> net(List<String> columns) {
+  public Dataset<Row> net(List<String> columns) {
     Column[] used = Columns.named(columns);
     Dataset<Row> signed =
         removed

@@ -2,6 +2,10 @@ package dev.weft.app;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
+import com.fasterxml.jackson.databind.JsonNode;
+import dev.weft.lake.Lake;
+import dev.weft.pipeline.PipelineReader;
+import dev.weft.pipeline.Problems;
 import dev.weft.testing.Cells;
 import dev.weft.testing.Database;
 import dev.weft.testing.Environment;
@@ -12,9 +16,16 @@ import java.nio.file.Path;
 import java.time.LocalDate;
 import java.util.List;
 import java.util.Map;
+import org.apache.commons.lang3.StringUtils;
+import org.junit.jupiter.api.BeforeAll;
+import org.junit.jupiter.api.MethodOrderer;
+import org.junit.jupiter.api.Order;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.TestMethodOrder;
 import org.junit.jupiter.api.io.TempDir;
 
+// The last test rewrites a table, whose history the notebooks show.
+@TestMethodOrder(MethodOrderer.OrderAnnotation.class)
 class DemoTest {
   private static final String LINES =
       """
@@ -28,19 +39,57 @@ class DemoTest {
         LEFT JOIN "suppliers" s ON s."supplier_id" = o."supplier_id" LEFT JOIN d ON r = l."requisition_id" AND n = l."line_no")
       """;
 
+  @TempDir static Path demo;
+  private static String printed;
+
   @TempDir Path folder;
 
+  @BeforeAll
+  static void runTheDemo() {
+    printed = Project.weft(Map.of(), "demo", "--in", demo.toString()).exits(0).out();
+  }
+
+  /** The demo's second run has merged into most of its tables. */
+  @Test
+  void pythonReadsEveryTableAsSparkDoes() throws Exception {
+    Project project = new Project(demo);
+    List<String> tables =
+        PipelineReader.read(demo.resolve("demo.conf"), new Problems()).tables().stream()
+            .map(Lake::folderOf)
+            .toList();
+    JsonNode read = new PythonReaders(demo.resolve("lake")).read(tables);
+    assertThat(tables).hasSize(18);
+    for (String table : tables) {
+      for (String reader : List.of("deltalake", "polars")) {
+        Cells.assertSame(project.table(table), PythonReaders.cells(read.get(table).get(reader)));
+      }
+    }
+    assertThat(read.get("gold/supplier_scorecard").at("/comments/spend").asText())
+        .isEqualTo("Value of what was ordered. Unit: EUR. Formula: sum(line_value)");
+    assertThat(read.get("silver/purchase_lines").get("description").asText())
+        .startsWith("One row for each requisition line");
+  }
+
+  @Test
+  void theNotebooksRun() throws Exception {
+    PythonReaders python = new PythonReaders(demo.resolve("lake"));
+    assertThat(StringUtils.countMatches(python.execute("control_tower.ipynb"), "image/png"))
+        .isEqualTo(5);
+    assertThat(python.execute("time_travel.ipynb")).contains("Elmoteka Group", "update_preimage");
+  }
+
+  @Order(Integer.MAX_VALUE)
   @Test
   void everyGoldRowEqualsTheSourcesOwnSql() throws IOException {
-    assertThat(Project.weft(Map.of(), "demo", "--in", folder.toString()).exits(0).out())
+    assertThat(printed)
         .contains(
             "Norvik Industrial Supply",
             "Try next",
             "15 tables merged",
             "3 tables unchanged",
             "receipts_quarantine: holds 1 row");
-    Project project = new Project(folder);
-    Database erp = new Database("jdbc:h2:" + folder.resolve("erp"), "", "");
+    Project project = new Project(demo);
+    Database erp = new Database("jdbc:h2:" + demo.resolve("erp"), "", "");
     String today = Cells.lines(project.table("system/runs").select("parameters.run_date")).get(0);
 
     Cells.assertSame(

@@ -33,16 +33,8 @@ class StepExecutorTest {
 
   private static Step step(String name, Callable<Mode> work, String... needs) {
     Table.Header header =
-        new Table.Header(
-            name,
-            Layer.GOLD,
-            new Places(Place.argument(name), Map.of()),
-            Optional.empty(),
-            false,
-            Optional.empty(),
-            Optional.empty(),
-            List.of(),
-            Optional.empty());
+        Table.Header.plain(
+            name, Layer.GOLD, new Places(Place.argument(name), Map.of()), Optional.empty());
     Table table =
         new DerivedTable(
             header,

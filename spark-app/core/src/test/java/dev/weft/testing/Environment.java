@@ -7,6 +7,8 @@ import dev.failsafe.Failsafe;
 import dev.failsafe.RetryPolicy;
 import java.io.File;
 import java.io.IOException;
+import java.net.InetAddress;
+import java.net.ServerSocket;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
@@ -56,5 +58,12 @@ public final class Environment {
             .withMaxDuration(Duration.ofSeconds(90))
             .build();
     assertThat(Failsafe.with(polling).get(condition::call)).as("the awaited condition").isTrue();
+  }
+
+  /** A port of this machine that was free a moment ago. */
+  public static int closedPort() throws IOException {
+    try (ServerSocket socket = new ServerSocket(0, 0, InetAddress.getLoopbackAddress())) {
+      return socket.getLocalPort();
+    }
   }
 }

@@ -1,0 +1,42 @@
+package dev.weft.pipeline;
+
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+
+/**
+ * A table's copy in a database.
+ *
+ * @param to names the database among the sources
+ * @param schema empty for the user's own
+ */
+public record Publication(String to, String schema, String table, Place place) {
+  static Optional<Publication> read(Section owner, String ownerName, Map<String, Source> sources) {
+    if (!owner.has("publish")) {
+      return Optional.empty();
+    }
+    Section section = owner.section("publish");
+    section.allowOnly(List.of("to", "table"));
+    String to = section.required("to").value();
+    if (!to.isEmpty() && !sources.containsKey(to)) {
+      section.complain("to", Names.unknown("source", to, sources.keySet()));
+    }
+    String written = section.filled("table").map(Text::value).orElse(ownerName);
+    if (!written.matches("([^.]+\\.)?[^.]+")) {
+      section.complain("table", "is no table's name.\nWrite TABLE or \"SCHEMA.TABLE\".");
+    }
+    int dot = written.indexOf('.');
+    return Optional.of(
+            new Publication(
+                to,
+                written.substring(0, Math.max(0, dot)),
+                written.substring(dot + 1),
+                section.place()))
+        .filter(publication -> sources.containsKey(to));
+  }
+
+  /** As messages name it. */
+  public String label() {
+    return to + ":" + (schema.isEmpty() ? "" : schema + ".") + table;
+  }
+}

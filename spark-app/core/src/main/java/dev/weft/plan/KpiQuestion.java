@@ -1,0 +1,104 @@
+package dev.weft.plan;
+
+import dev.weft.lake.TableVersion;
+import dev.weft.pipeline.DerivedTable;
+import dev.weft.pipeline.Kpi;
+import dev.weft.pipeline.Mistake;
+import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.Place;
+import dev.weft.pipeline.Problems;
+import dev.weft.pipeline.Table;
+import dev.weft.pipeline.Text;
+import dev.weft.transform.Columns;
+import dev.weft.transform.Input;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Function;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SparkSession;
+
+/**
+ * Some KPIs at a grain that no table need have.
+ *
+ * @param from a table that lists one of them, whose input is then meant; or a table to add up
+ */
+public record KpiQuestion(
+    List<String> kpis, List<String> by, Optional<String> where, Optional<String> from) {
+  private static final Place KPI = Place.argument("the KPI");
+  private static final Place BY = Place.argument("--by");
+
+  /** The rows, and in words what they were computed from. */
+  public record Answer(Dataset<Row> rows, String basis) {}
+
+  /** {@code lake} gives a table's stored version, or throws. The session knows the calculators. */
+  public Answer answer(
+      Pipeline pipeline,
+      SparkSession session,
+      Constants constants,
+      Function<Table, TableVersion> lake) {
+    Sql sql = new Sql(session);
+    List<Kpi> asked =
+        kpis.stream()
+            .map(name -> KpiCatalogue.find(new Text(name, KPI), pipeline.kpis()))
+            .distinct()
+            .toList();
+    Optional<Text> filter = where.map(text -> filled(text, Place.argument("--where")));
+    // Alone, so that its brackets cannot reach into the condition that it is joined to.
+    filter.ifPresent(sql::expression);
+    List<Text> grain = by.stream().map(item -> filled(item, BY)).toList();
+    KpiBasis basis = new KpiBasis(pipeline, sql, asked, from);
+    Map<String, TableVersion> versions = new HashMap<>();
+    Function<DerivedTable, Dataset<Row>> compute =
+        table -> {
+          pipeline
+              .named(table.madeOf())
+              .forEach(input -> versions.computeIfAbsent(input.name(), name -> lake.apply(input)));
+          return rows(
+              table,
+              versions,
+              new Resolver.Context(
+                  pipeline, sql, constants, new Problems(), (column, place) -> {}));
+        };
+    Problems first = new Problems();
+    for (DerivedTable table : basis.tables(grain, filter)) {
+      Optional<Dataset<Row>> rows =
+          (first.isEmpty() ? first : new Problems()).attempt(() -> compute.apply(table));
+      if (rows.isPresent()) {
+        return new Answer(rows.get(), basis.describe());
+      }
+    }
+    first.throwIfAny();
+    throw new Mistake(KPI, "its tables have mistakes.\nRun weft check.");
+  }
+
+  private static Text filled(String sql, Place place) {
+    if (sql.isBlank()) {
+      throw new Mistake(place, "is empty.\nGive it a value, or leave it out.");
+    }
+    return new Text(sql, place);
+  }
+
+  private static Dataset<Row> rows(
+      DerivedTable table, Map<String, TableVersion> versions, Resolver.Context context) {
+    Map<String, Shape> shapes = new HashMap<>();
+    Map<String, Input> inputs = new HashMap<>();
+    versions.forEach(
+        (name, version) -> {
+          // The key of a table that another program changed proves no join single.
+          shapes.put(
+              name,
+              version.isAsWeftLeftIt()
+                  ? Shape.of(name, version)
+                  : Shape.of(name, version.schema(), Optional.empty()));
+          inputs.put(name, version.asInput());
+        });
+    Resolver resolver = context.resolverOf(table);
+    Shape shape = resolver.resolve(shapes);
+    context.problems().throwIfAny();
+    Dataset<Row> rows = resolver.recipe(shape).derivation().rows(inputs, note -> {});
+    return table.by().isEmpty() ? rows : rows.orderBy(Columns.named(shape.key().orElseThrow()));
+  }
+}
