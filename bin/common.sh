@@ -25,13 +25,13 @@ class_path() {
 
 build_if_stale() {
   command -v "$java" >/dev/null || fail "Java is missing. Install a JDK 17, as with: apt install default-jdk"
-  if [[ -f $target/weft.jar && -z $(find "$home"/{pom.xml,conf/demo.*} "$home"/spark-app/{api,core}/{pom.xml,src/main} \
+  if [[ -f $target/weft.jar && -z $(find "$home"/{pom.xml,conf/demo.*} "$home"/spark-app/{api,core,connectors/*}/{pom.xml,src/main} \
     -newer "$target/weft.jar" -print -quit) ]]; then
     return
   fi
   echo "Building Weft. The first time, Maven downloads Spark, which takes a few minutes." >&2
   local output
-  output=$(maven --quiet -Dmaven.test.skip=true --projects spark-app/core --also-make package 2>&1) ||
+  output=$(maven --quiet -Dmaven.test.skip=true --projects '!spark-app/bench' package 2>&1) ||
     fail "$output"$'\n'"The build failed. It needs a JDK 17 and access to Maven's repository."
   touch "$target/weft.jar"
 }

@@ -85,6 +85,7 @@ start_postgres() {
   export WEFT_TEST_POSTGRES_PORT=$port WEFT_TEST_PSQL=$postgres_bin/psql WEFT_TEST_PASSWORD=$server_password
 }
 
+# Takes further server settings, such as "--log-bin".
 start_mariadb() {
   local PATH=$PATH:/usr/sbin folder=$scratch/mariadb port
   command -v mariadbd >/dev/null || install_packages mariadb-server || return 1
@@ -92,13 +93,34 @@ start_mariadb() {
   # Native AIO means io_uring, which many containers and small virtual machines handle badly.
   local settings=(--no-defaults "--datadir=$folder" "--user=$(id -un)" --innodb-flush-log-at-trx-commit=0 --innodb-use-native-aio=0)
   mariadb-install-db "${settings[@]}" --skip-test-db >"$scratch/mariadb.log" 2>&1 || return 1
-  echo "GRANT ALL ON *.* TO weft@'127.0.0.1' IDENTIFIED BY '$server_password' WITH GRANT OPTION;" >"$folder/init.sql"
-  mariadbd "${settings[@]}" "--port=$port" --bind-address=127.0.0.1 "--socket=$folder/socket" "--init-file=$folder/init.sql" \
-    --skip-name-resolve --character-set-server=utf8mb4 --default-time-zone=+09:00 --max-allowed-packet=64M >>"$scratch/mariadb.log" 2>&1 &
-  server_pids+=($!)
-  MYSQL_PWD=$server_password await "$scratch/mariadb.log" \
-    mariadb --no-defaults --host 127.0.0.1 --port "$port" --user weft --execute 'DO 1' || return 1
+  echo "GRANT ALL ON *.* TO weft@'127.0.0.1' IDENTIFIED BY '$server_password' WITH GRANT OPTION;
+    CREATE DATABASE weft;" >"$folder/init.sql"
+  mariadb_command=("$(command -v mariadbd)" "${settings[@]}" "--port=$port" --bind-address=127.0.0.1 "--socket=$folder/socket"
+    --skip-name-resolve --character-set-server=utf8mb4 --default-time-zone=+09:00 --max-allowed-packet=64M "$@")
+  mariadb_port=$port
+  launch_mariadb "--init-file=$folder/init.sql" || return 1
   export WEFT_TEST_MARIADB_PORT=$port WEFT_TEST_PASSWORD=$server_password
+}
+
+launch_mariadb() {
+  "${mariadb_command[@]}" "$@" >>"$scratch/mariadb.log" 2>&1 </dev/null &
+  mariadb_pid=$!
+  server_pids+=("$mariadb_pid")
+  MYSQL_PWD=$server_password await "$scratch/mariadb.log" \
+    mariadb --no-defaults --host 127.0.0.1 --port "$mariadb_port" --user weft --execute 'DO 1'
+}
+
+# These two take "crash" or "stop".
+restart_mariadb() {
+  kill -s "$([[ $1 == crash ]] && echo KILL || echo TERM)" "$mariadb_pid"
+  wait "$mariadb_pid" || true
+  unset 'server_pids[-1]'
+  launch_mariadb
+}
+
+restart_postgres() {
+  as_postgres pg_ctl restart --pgdata "$scratch/postgres/data" --wait --log "$scratch/postgres/log" \
+    --mode "$([[ $1 == crash ]] && echo immediate || echo fast)"
 }
 
 # SeaweedFS, whose access key is "weft".

@@ -23,6 +23,16 @@ groups:
         annotations:
           summary: "{{ $labels.pipeline }}: {{ $labels.table }} is far off its usual time or row count. Run weft status."
 
+      # A change waits for the next run and then for its end. The second line fires when none ends.
+      - alert: WeftDelayHigh
+        expr: |
+          weft_continuous_delay_seconds > weft_continuous_interval_seconds + 120
+          or time() - weft_continuous_source_timestamp_seconds > weft_continuous_interval_seconds + 120
+        for: 5m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.pipeline }}: changes take over two minutes longer than --every to reach gold. Run weft status."
+
       # Without its metrics, no other rule can fire for a pipeline.
       - alert: WeftMetricsMissing
         expr: |

@@ -22,3 +22,20 @@ tests:
         exp_samples:
           - { labels: '{alertname="WeftTableFailing",pipeline="broken"}', value: 1 }
           - { labels: '{alertname="WeftMetricsMissing",pipeline="gone"}', value: 1 }
+
+  - name: one continuous process keeps up, one is slow, and one has stopped
+    interval: 1m
+    input_series:
+      - { series: 'weft_continuous_interval_seconds{pipeline="quick"}', values: 10x20 }
+      - { series: 'weft_continuous_delay_seconds{pipeline="quick"}', values: 30x20 }
+      - { series: 'weft_continuous_source_timestamp_seconds{pipeline="quick"}', values: 0+60x20 }
+      - { series: 'weft_continuous_interval_seconds{pipeline="slow"}', values: 10x20 }
+      - { series: 'weft_continuous_delay_seconds{pipeline="slow"}', values: 200x20 }
+      - { series: 'weft_continuous_interval_seconds{pipeline="stopped"}', values: 10x20 }
+      - { series: 'weft_continuous_source_timestamp_seconds{pipeline="stopped"}', values: 60x20 }
+    promql_expr_test:
+      - expr: count by (pipeline) (ALERTS{alertname="WeftDelayHigh",alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - { labels: '{pipeline="slow"}', value: 1 }
+          - { labels: '{pipeline="stopped"}', value: 1 }

@@ -24,6 +24,8 @@ public final class Bench implements Callable<Integer> {
     EVEN,
     HANG,
     TABLES,
+    PUBLISH,
+    LATENCY,
     LOAD,
     IDLE,
     RECENT,
@@ -33,7 +35,8 @@ public final class Bench implements Callable<Integer> {
   @Parameters(
       paramLabel = "CASE",
       description =
-          "extract, skew, even, hang, tables, load, idle, recent, scattered (default: all)")
+          "extract, skew, even, hang, tables, publish, latency, load, idle, recent, scattered"
+              + " (default: all)")
   private List<Case> cases = List.of(Case.values());
 
   @Option(names = "--scale", description = "1, the default, is 6 million lines.")
@@ -58,8 +61,10 @@ public final class Bench implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    System.err.println("Loading the source at scale " + scale);
-    SourceData.load(scale);
+    if (!cases.equals(List.of(Case.LATENCY))) {
+      System.err.println("Loading the source at scale " + scale);
+      SourceData.load(scale);
+    }
     Race race = new Race(new Processes(home, scratch, Map.of()), scale, runs);
     Workload workload = new Workload(race);
     if (cases.contains(Case.EXTRACT)) {
@@ -76,6 +81,13 @@ public final class Bench implements Callable<Integer> {
     }
     if (cases.contains(Case.TABLES)) {
       new ManyTables(race).run();
+    }
+    if (cases.contains(Case.PUBLISH)) {
+      Publish.race(race, "PostgreSQL", System.getenv("BENCH_URL"));
+      Publish.race(race, "MariaDB", System.getenv("BENCH_MARIADB_URL"));
+    }
+    if (cases.contains(Case.LATENCY)) {
+      new Latency(race.processes()).run();
     }
     if (cases.stream().anyMatch(chosen -> chosen.compareTo(Case.LOAD) >= 0)) {
       workload.runs(cases);

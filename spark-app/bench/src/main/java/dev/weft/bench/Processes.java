@@ -41,8 +41,7 @@ record Processes(Path home, Path scratch, Map<String, String> settings) {
     return shown(
         execute(
             Stream.concat(
-                    Stream.of(home.resolve("bin/weft").toString(), "run", pipeline.toString()),
-                    Arrays.stream(arguments))
+                    Stream.of(launcher(), "run", pipeline.toString()), Arrays.stream(arguments))
                 .toList(),
             lake));
   }
@@ -87,10 +86,17 @@ record Processes(Path home, Path scratch, Map<String, String> settings) {
     return execute(Stream.concat(launch, Arrays.stream(arguments)).toList(), lake);
   }
 
-  Finished execute(List<String> command, String lake) throws IOException, InterruptedException {
-    Path log = scratch.resolve("process.log");
+  String launcher() {
+    return home.resolve("bin/weft").toString();
+  }
+
+  private Path log() {
+    return scratch.resolve("process.log");
+  }
+
+  Process start(List<String> command, String lake) throws IOException {
     ProcessBuilder builder =
-        new ProcessBuilder(command).directory(scratch.toFile()).redirectError(log.toFile());
+        new ProcessBuilder(command).directory(scratch.toFile()).redirectError(log().toFile());
     builder.environment().putAll(Map.of("BENCH_LAKE", lake, "WEFT_MEMORY", HEAP));
     builder
         .environment()
@@ -98,12 +104,16 @@ record Processes(Path home, Path scratch, Map<String, String> settings) {
             "JAVA_TOOL_OPTIONS",
             settings.entrySet().stream().map(setting -> " -D" + setting).collect(joining()),
             String::concat);
+    return builder.start();
+  }
+
+  Finished execute(List<String> command, String lake) throws IOException, InterruptedException {
     long start = System.nanoTime();
-    Process process = builder.start();
+    Process process = start(command, lake);
     String output = new String(process.getInputStream().readAllBytes(), UTF_8);
     if (process.waitFor() != 0) {
       throw new IllegalStateException(
-          "A process failed:\n" + output + StringUtils.right(Files.readString(log), 4_000));
+          "A process failed:\n" + output + StringUtils.right(Files.readString(log()), 4_000));
     }
     return new Finished((System.nanoTime() - start) / 1e9, output);
   }

@@ -79,11 +79,8 @@ final class Query {
   }
 
   void answer(
-      KpiQuestion question,
-      Map<String, String> parameters,
-      BiConsumer<String, QueryResult> reader,
-      Cancellation cancellation) {
-    Constants constants = workspace.constantsOfLastRun(parameters);
+      KpiQuestion question, BiConsumer<String, QueryResult> reader, Cancellation cancellation) {
+    Constants constants = workspace.constantsOfLastRun(Map.of());
     workspace.problems().throwIfAny();
     execute(
         () -> {

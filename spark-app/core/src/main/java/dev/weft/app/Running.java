@@ -5,7 +5,6 @@ import dev.failsafe.RetryPolicy;
 import dev.weft.api.RunListener;
 import dev.weft.api.RunOutcome;
 import dev.weft.history.Health;
-import dev.weft.history.RunHistory;
 import dev.weft.lake.Lease;
 import dev.weft.lake.Turn;
 import dev.weft.observe.Monitoring;
@@ -22,19 +21,13 @@ import dev.weft.run.Refusal;
 import dev.weft.run.Run;
 import dev.weft.spark.Cancellation;
 import java.time.Duration;
-import java.util.ArrayList;
-import java.util.List;
 import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
-import java.util.function.Supplier;
-import org.slf4j.LoggerFactory;
 
 /** One {@code run}: its turn, its attempts, and what is told of it. */
 record Running(Weft.Request request, RunListener listener, Consumer<String> warnings) {
   private static final int MOST_RUNS_AFTER_LOST_SNAPSHOTS = 3;
-
-  private record Attempt(RunOutcome outcome, boolean lostMoment) {}
 
   RunOutcome execute(Cancellation cancellation) {
     Pipeline pipeline = PipelineReader.read(request.file(), new Problems());
@@ -50,7 +43,10 @@ record Running(Weft.Request request, RunListener listener, Consumer<String> warn
           .options()
           .runId()
           .filter(id -> !cancellation.isCancelled())
-          .flatMap(id -> tolerating(() -> record(new Refusal(id, request.only(), reason))))
+          .flatMap(
+              id ->
+                  Execution.tolerating(
+                      () -> record(new Refusal(id, request.only(), reason)), warnings))
           .ifPresent(monitoring::sendMetrics);
       throw refusal;
     }
@@ -61,39 +57,15 @@ record Running(Weft.Request request, RunListener listener, Consumer<String> warn
       Pipeline pipeline = workspace.pipeline();
       return workspace.checkLake()
               && refusal.record(workspace.session(), pipeline, workspace.lake())
-          ? healthToTell(workspace)
+          ? Execution.health(workspace, warnings)
           : Optional.empty();
-    }
-  }
-
-  private Optional<Health> healthToTell(Workspace workspace) {
-    Pipeline pipeline = workspace.pipeline();
-    return pipeline.monitor().isEmpty()
-        ? Optional.empty()
-        : tolerating(
-            () ->
-                Optional.of(
-                    Health.of(
-                        pipeline,
-                        new RunHistory(workspace.session(), workspace.lake(), pipeline))));
-  }
-
-  /** Telling of a run must not change how it ends. */
-  private Optional<Health> tolerating(Supplier<Optional<Health>> work) {
-    try {
-      return work.get();
-    } catch (Exception e) {
-      LoggerFactory.getLogger(Running.class).warn("The run records could not be used", e);
-      warnings.accept(
-          "The run records could not be used, so status and metrics may miss this run.");
-      return Optional.empty();
     }
   }
 
   /** A snapshot that is lost cannot be joined again, so all tables are then read in a new run. */
   private RunOutcome attempts(Cancellation cancellation) {
-    RetryPolicy<Attempt> retries =
-        RetryPolicy.<Attempt>builder()
+    RetryPolicy<Execution.Result> retries =
+        RetryPolicy.<Execution.Result>builder()
             .handleIf(
                 (attempt, error) ->
                     attempt != null && attempt.lostMoment() && !cancellation.isCancelled())
@@ -101,8 +73,8 @@ record Running(Weft.Request request, RunListener listener, Consumer<String> warn
             .withJitter(0.25)
             .withMaxAttempts(MOST_RUNS_AFTER_LOST_SNAPSHOTS)
             .build();
-    RetryPolicy<Attempt> nextTurn =
-        RetryPolicy.<Attempt>builder()
+    RetryPolicy<Execution.Result> nextTurn =
+        RetryPolicy.<Execution.Result>builder()
             .handleIf(
                 (attempt, error) ->
                     request.options().waits() && error instanceof Busy busy && busy.isBeforeStart())
@@ -111,14 +83,9 @@ record Running(Weft.Request request, RunListener listener, Consumer<String> warn
     return Failsafe.with(retries).compose(nextTurn).get(() -> attempt(cancellation)).outcome();
   }
 
-  private Attempt attempt(Cancellation cancellation) {
+  private Execution.Result attempt(Cancellation cancellation) {
     try (Workspace workspace = new Workspace(request.file())) {
-      workspace
-          .extractors()
-          .values()
-          .forEach(extractor -> cancellation.onCancel(extractor::cancel));
-      List<RunListener> listeners = new ArrayList<>(List.of(listener));
-      listeners.addAll(workspace.plugins().listeners());
+      workspace.prepareToRun(cancellation);
       Turn turn = workspace.turn(request, cancellation, listener);
       Constants constants = workspace.constants(request.parameters());
       Plan checked = workspace.planToRun(request, constants, Planner::planUpToScripts);
@@ -130,27 +97,13 @@ record Running(Weft.Request request, RunListener listener, Consumer<String> warn
             turn.isTakeOver()
                 ? workspace.planToRun(request, constants, Planner::planUpToScripts)
                 : checked;
-        Pipeline pipeline = workspace.pipeline();
-        Optional<Health> before = healthToTell(workspace);
-        Run run = new Run(workspace.session(), pipeline, lease, listeners, cancellation);
-        List<Plan> plans = new ArrayList<>(List.of(plan));
-        RunOutcome outcome =
-            run.execute(
-                new Run.Prepared(plan, workspace.extractors()),
-                tables -> {
-                  Run.Prepared next = workspace.planAgain(tables, constants, cancellation);
-                  plans.add(next.plan());
-                  return next;
-                },
+        return new Execution(workspace, request, listener, warnings)
+            .perform(
+                plan,
                 constants,
-                request.options());
-        Monitoring monitoring = new Monitoring(pipeline, warnings);
-        // First, since a cancelled run has few seconds left.
-        monitoring.ended(outcome);
-        monitoring.sendLineage(outcome, plans);
-        healthToTell(workspace)
-            .ifPresent(after -> monitoring.changed(outcome, before.orElse(after), after));
-        return new Attempt(outcome, run.lostMoment());
+                lease,
+                cancellation,
+                outcome -> Execution.Telling.RECORD_AND_MESSAGES);
       }
     } catch (Mistake mistake) {
       // A question to the source that is cancelled looks like one that it refuses.

@@ -16,6 +16,7 @@ import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.Script;
+import dev.weft.pipeline.Source;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.TestFile;
 import dev.weft.plan.KpiQuestion;
@@ -34,9 +35,12 @@ import dev.weft.run.RunOptions;
 import dev.weft.run.Trial;
 import dev.weft.schedule.Manifest;
 import dev.weft.schedule.Timetable;
+import dev.weft.source.RetainedLog;
+import dev.weft.source.Slots;
 import dev.weft.spark.Cancellation;
 import java.nio.file.Path;
 import java.time.Instant;
+import java.util.ArrayList;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -68,6 +72,12 @@ public final class Weft {
       Path file, Map<String, String> parameters, List<String> only, RunOptions options) {
     public static Request of(Path file) {
       return new Request(file, Map.of(), List.of(), RunOptions.USUAL);
+    }
+
+    /** Without what is meant for one run alone. */
+    Request afterFirstRun() {
+      return new Request(
+          file, parameters, only, new RunOptions(false, false, options.waits(), options.runId()));
     }
   }
 
@@ -193,6 +203,57 @@ public final class Weft {
   }
 
   /**
+   * Keeps the tables up to date until it is cancelled. {@code reader} hears of the runs that are
+   * news.
+   */
+  public void keepRunning(
+      Request request, Continuous.Options options, Consumer<RunOutcome> reader) {
+    new Continuous(request, options, reader, warnings, cancellation).execute();
+  }
+
+  /** Asks the databases whose logs the pipeline reads. One that does not answer is a warning. */
+  public List<RetainedLog> retainedLogs(Pipeline pipeline) {
+    List<RetainedLog> logs = new ArrayList<>();
+    for (Source source : pipeline.sources().values().stream().filter(Source::readsLog).toList()) {
+      try {
+        logs.add(new Slots(pipeline, source).retained());
+      } catch (Failure e) {
+        warnings.accept("warning: the size of the log is not known: " + e.getMessage());
+      }
+    }
+    return logs;
+  }
+
+  /** Also serves a source that no longer has {@code changes = log}. */
+  public void dropSlots(Path file, Optional<String> only, Consumer<String> reader) {
+    Problems problems = new Problems();
+    Pipeline pipeline = PipelineReader.read(file, problems);
+    List<Slots> all =
+        pipeline.sources().values().stream()
+            .map(source -> new Slots(pipeline, source))
+            .filter(Slots::isPostgres)
+            .toList();
+    List<Slots> chosen =
+        all.stream()
+            .filter(slots -> only.stream().allMatch(slots.source().name()::equals))
+            .toList();
+    if (chosen.isEmpty()) {
+      problems.add(
+          new Place(file.toString(), 0, ""),
+          only.map(
+                  name ->
+                      Names.unknown(
+                          "PostgreSQL source",
+                          name,
+                          all.stream().map(slots -> slots.source().name()).toList()))
+              .orElse("has no PostgreSQL source.\nOther databases keep nothing for Weft."));
+    }
+    problems.throwIfAny();
+    chosen.forEach(
+        slots -> reader.accept("sources." + slots.source().name() + ": " + slots.drop()));
+  }
+
+  /**
    * Runs a query of the stored tables. Its result can be read only inside {@code reader}.
    *
    * @param asOf the run whose versions are read, if not the latest
@@ -204,10 +265,9 @@ public final class Weft {
   }
 
   /** Computes KPIs from the stored tables. {@code reader} also hears in words from which rows. */
-  public void kpi(Request request, KpiQuestion question, BiConsumer<String, QueryResult> reader) {
-    try (Workspace workspace = new Workspace(request.file())) {
-      new Query(workspace, Optional.empty())
-          .answer(question, request.parameters(), reader, cancellation);
+  public void kpi(Path file, KpiQuestion question, BiConsumer<String, QueryResult> reader) {
+    try (Workspace workspace = new Workspace(file)) {
+      new Query(workspace, Optional.empty()).answer(question, reader, cancellation);
     }
   }
 

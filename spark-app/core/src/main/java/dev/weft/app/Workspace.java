@@ -1,5 +1,7 @@
 package dev.weft.app;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.weft.api.Extractor;
 import dev.weft.api.RunEvent;
 import dev.weft.api.RunListener;
@@ -18,6 +20,7 @@ import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.PipelineReader;
 import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problems;
+import dev.weft.pipeline.Source;
 import dev.weft.pipeline.Table;
 import dev.weft.plan.Constants;
 import dev.weft.plan.Plan;
@@ -29,6 +32,7 @@ import dev.weft.run.MomentCheck;
 import dev.weft.run.Run;
 import dev.weft.script.Scripts;
 import dev.weft.source.JdbcExtractor;
+import dev.weft.source.LogCapture;
 import dev.weft.source.PluginExtractor;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.Sessions;
@@ -42,6 +46,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.function.BiFunction;
 import java.util.function.Function;
+import java.util.function.Supplier;
 import org.apache.spark.sql.SparkSession;
 import org.jspecify.annotations.Nullable;
 
@@ -56,6 +61,7 @@ final class Workspace implements AutoCloseable {
   private final Lake lake;
   private Instant startedAt = Instant.now();
   private boolean buildsOnLake;
+  private boolean isRun;
 
   Workspace(Path file) {
     this(file, PipelineReader::read);
@@ -72,6 +78,39 @@ final class Workspace implements AutoCloseable {
     lake = new Lake(session, pipeline);
   }
 
+  /** For another command on the same file, plugins and session, which had no mistake. */
+  Workspace(Workspace earlier) {
+    pipeline = earlier.pipeline;
+    plugins = earlier.plugins;
+    session = earlier.session;
+    lake = earlier.lake;
+    SparkSession.setActiveSession(session);
+    Thread.currentThread().setContextClassLoader(plugins.classLoader());
+  }
+
+  /** Lets the sources do what only a run may, until it is cancelled. */
+  void prepareToRun(Cancellation cancellation) {
+    isRun = true;
+    extractors().values().forEach(extractor -> cancellation.onCancel(extractor::cancel));
+  }
+
+  private Extractor database(Source source) {
+    Supplier<Map<String, String>> positions =
+        () ->
+            pipeline.tables().stream()
+                .filter(
+                    table ->
+                        table instanceof BronzeTable copy && copy.source().equals(source.name()))
+                .collect(toMap(Table::name, this::storedPosition));
+    return new JdbcExtractor(
+        source,
+        pipeline.timezone(),
+        session,
+        source.readsLog()
+            ? Optional.of(new LogCapture(pipeline, source, positions, isRun))
+            : Optional.empty());
+  }
+
   private Map<String, Extractor> newExtractors(Problems found) {
     Map<String, Extractor> made = new HashMap<>();
     pipeline
@@ -84,28 +123,28 @@ final class Workspace implements AutoCloseable {
                             source
                                 .plugin()
                                 .map(use -> PluginExtractor.of(use, plugins, pipeline, session))
-                                .orElseGet(
-                                    () -> new JdbcExtractor(source, pipeline.timezone(), session)))
+                                .orElseGet(() -> database(source)))
                     .ifPresent(extractor -> made.put(name, extractor)));
     for (Table table : pipeline.tables()) {
       if (table instanceof BronzeTable copy && copy.file().isPresent()) {
         made.put(
             copy.source(),
             new FileExtractor(
-                copy.file().get(), pipeline.timezone(), session, () -> positionOf(table)));
+                copy.file().get(),
+                pipeline.timezone(),
+                session,
+                () -> buildsOnLake ? storedPosition(table) : ""));
       }
     }
     return made;
   }
 
-  private String positionOf(Table table) {
-    return buildsOnLake
-        ? lake.table(table)
-            .latest()
-            .flatMap(TableVersion::bookkeeping)
-            .map(Bookkeeping::position)
-            .orElse("")
-        : "";
+  private String storedPosition(Table table) {
+    return lake.table(table)
+        .latest()
+        .flatMap(TableVersion::bookkeeping)
+        .map(Bookkeeping::position)
+        .orElse("");
   }
 
   Pipeline pipeline() {

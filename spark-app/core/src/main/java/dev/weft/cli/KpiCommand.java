@@ -1,14 +1,10 @@
 package dev.weft.cli;
 
-import dev.weft.app.Weft;
 import dev.weft.plan.KpiQuestion;
-import dev.weft.run.RunOptions;
 import java.nio.file.Path;
 import java.util.ArrayList;
 import java.util.Arrays;
-import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.stream.Stream;
@@ -49,12 +45,6 @@ final class KpiCommand implements Callable<Integer> {
   private @Nullable String where;
 
   @Option(
-      names = "--param",
-      paramLabel = "NAME=VALUE",
-      description = "A parameter's value, if not the last run's.")
-  private Map<String, String> parameters = new LinkedHashMap<>();
-
-  @Option(
       names = "--format",
       paramLabel = "FORMAT",
       description = "table (default), csv, json or spreadsheet.")
@@ -73,7 +63,7 @@ final class KpiCommand implements Callable<Integer> {
     parent
         .weft()
         .kpi(
-            new Weft.Request(file, parameters, List.of(), RunOptions.USUAL),
+            file,
             new KpiQuestion(kpis, grain, Optional.ofNullable(where), Optional.ofNullable(from)),
             (basis, result) -> {
               parent.terminal().err().println("From " + basis + ".");

@@ -2,6 +2,7 @@ package dev.weft.cli;
 
 import dev.weft.history.Health;
 import dev.weft.observe.StatusReport;
+import dev.weft.source.RetainedLog;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.concurrent.Callable;
@@ -31,7 +32,9 @@ final class StatusCommand implements Callable<Integer> {
     if (notifies) {
       parent.weft().announce(health);
     }
-    parent.print(json ? List.of(StatusReport.json(health)) : StatusReport.lines(health));
+    List<RetainedLog> logs = parent.weft().retainedLogs(health.pipeline());
+    parent.print(
+        json ? List.of(StatusReport.json(health, logs)) : StatusReport.lines(health, logs));
     return health.late().isEmpty() ? WeftCommand.DONE : WeftCommand.DIFFERENT;
   }
 }

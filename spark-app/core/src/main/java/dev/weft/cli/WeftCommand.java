@@ -1,6 +1,7 @@
 package dev.weft.cli;
 
 import dev.weft.api.RunOutcome;
+import dev.weft.app.Continuous;
 import dev.weft.app.Demo;
 import dev.weft.app.Init;
 import dev.weft.app.Weft;
@@ -20,6 +21,7 @@ import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.time.LocalDate;
 import java.time.ZoneOffset;
+import java.time.temporal.ChronoUnit;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -47,6 +49,7 @@ import picocli.CommandLine.Parameters;
       KpiCommand.class,
       StatusCommand.class,
       MaintainCommand.class,
+      DropSlotCommand.class,
       ManifestCommand.class,
       ScheduleCommand.class,
       LineageCommand.class,
@@ -178,6 +181,7 @@ public final class WeftCommand {
   int run(
       @Mixin PipelineArguments pipeline,
       @Mixin RunArguments what,
+      @Mixin ContinuousArguments continuous,
       @Option(names = "--json", description = "Print the outcome as one JSON object.") boolean json,
       @Option(names = "--wait", description = "Wait while another run holds the pipeline.")
           boolean waits,
@@ -186,8 +190,27 @@ public final class WeftCommand {
               paramLabel = "ID",
               description = "The scheduler's id for this run.")
           @Nullable String runId) {
-    RunOutcome outcome =
-        weft.run(what.request(pipeline, waits, Optional.ofNullable(runId)), terminal.progress());
+    Weft.Request request = what.request(pipeline, waits, Optional.ofNullable(runId));
+    Optional<Continuous.Options> options = continuous.options();
+    if (options.isEmpty()) {
+      return print(weft.run(request, terminal.progress()), json);
+    }
+    weft.keepRunning(
+        request,
+        options.get(),
+        outcome -> {
+          Summary.failures(outcome).forEach(terminal.err()::println);
+          print(
+              json
+                  ? List.of(Summary.json(outcome))
+                  : Summary.lines(outcome).stream()
+                      .map(line -> outcome.startedAt().truncatedTo(ChronoUnit.SECONDS) + " " + line)
+                      .toList());
+        });
+    return DONE;
+  }
+
+  private int print(RunOutcome outcome, boolean json) {
     if (json) {
       terminal.out().println(Summary.json(outcome));
     }

@@ -4,9 +4,11 @@ import dev.weft.pipeline.Busy;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.spark.Cancellation;
+import java.util.List;
 import java.util.Optional;
 import java.util.concurrent.ScheduledExecutorService;
 import java.util.concurrent.TimeUnit;
+import java.util.stream.Stream;
 import org.apache.spark.util.ThreadUtils;
 import org.slf4j.LoggerFactory;
 
@@ -17,10 +19,10 @@ import org.slf4j.LoggerFactory;
 public final class Lease implements AutoCloseable {
   private static final int RENEWALS_PER_TIMEOUT = 4;
 
-  private final Lake lake;
+  private volatile Lake lake;
   private final Pipeline pipeline;
   private final LeaseLog log;
-  private final Holder holder;
+  private volatile Holder holder;
   private final Cancellation cancellation;
   private final ScheduledExecutorService renewals =
       ThreadUtils.newDaemonSingleThreadScheduledExecutor("weft-lease");
@@ -48,6 +50,32 @@ public final class Lease implements AutoCloseable {
   /** The lake, whose commits carry this lease's token. */
   public Lake lake() {
     return lake;
+  }
+
+  /**
+   * Passes the lease on to the next run of this process, which has a token and an attempt of its
+   * own.
+   *
+   * @param tables the folders that this run may write
+   * @throws Busy if another process has taken over
+   */
+  public synchronized void next(String runId, List<String> tables) {
+    LeaseLog.Entry last = own().orElseThrow(() -> Busy.takenOver(pipeline.lake().place()));
+    long now = System.currentTimeMillis();
+    LeaseLog.Entry next =
+        new LeaseLog.Entry(
+            LeaseLog.FORMAT,
+            last.number() + 1,
+            Math.max(now, last.token() + 1),
+            Holder.inThisProcess(runId),
+            Stream.concat(last.tables().stream(), tables.stream()).distinct().toList(),
+            now + pipeline.leaseTimeout().toMillis(),
+            false);
+    if (!log.append(next)) {
+      throw Busy.takenOver(pipeline.lake().place());
+    }
+    holder = next.holder();
+    lake = lake.withToken(next.token());
   }
 
   public synchronized boolean isHeld() {

@@ -5,9 +5,13 @@ import java.io.OutputStream;
 import java.io.UncheckedIOException;
 import java.time.Instant;
 import java.util.ArrayList;
+import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Predicate;
+import org.apache.commons.lang3.StringUtils;
+import org.apache.hadoop.fs.FileStatus;
+import org.apache.hadoop.fs.FileSystem;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
@@ -67,6 +71,39 @@ public record Upkeep(SparkSession session, LakeTable table, TableVersion stored)
                 scala.collection.immutable.Map$.MODULE$.empty(),
                 new ManualClock(before.toEpochMilli())));
     return Math.max(0, bytes - bytesIn(folder));
+  }
+
+  /**
+   * Removes the log before the last checkpoint that is older than a time and not after a version.
+   */
+  public void trimLog(Instant before, long oldestNeeded) {
+    Path log = stored.snapshot().deltaLog().logPath();
+    try {
+      FileSystem files = log.getFileSystem(session.sessionState().newHadoopConf());
+      List<FileStatus> entries =
+          Arrays.stream(files.listStatus(log, path -> path.getName().matches("\\d{20}\\..*")))
+              .sorted()
+              .toList();
+      long first =
+          entries.stream()
+              .filter(
+                  file ->
+                      file.getPath().getName().endsWith(".checkpoint.parquet")
+                          && file.getModificationTime() < before.toEpochMilli()
+                          && versionOf(file) <= oldestNeeded)
+              .mapToLong(Upkeep::versionOf)
+              .max()
+              .orElse(0);
+      for (FileStatus old : entries.stream().filter(file -> versionOf(file) < first).toList()) {
+        files.delete(old.getPath(), false);
+      }
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
+  }
+
+  private static long versionOf(FileStatus entry) {
+    return Long.parseLong(StringUtils.substringBefore(entry.getPath().getName(), "."));
   }
 
   private int rewrite(Predicate<AddFile> chosen) {

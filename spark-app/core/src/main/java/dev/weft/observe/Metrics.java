@@ -3,6 +3,7 @@ package dev.weft.observe;
 import dev.weft.api.RunOutcome;
 import dev.weft.history.Health;
 import dev.weft.history.TableHealth;
+import dev.weft.pipeline.Pipeline;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot.GaugeDataPointSnapshot;
@@ -28,9 +29,43 @@ final class Metrics {
   }
 
   static byte[] text(Health health) throws IOException {
+    return text(new Metrics(health).collect());
+  }
+
+  static byte[] text(Pipeline pipeline, Pace pace) throws IOException {
+    Labels labels = Labels.of("pipeline", pipeline.name().value());
+    return text(
+        MetricSnapshots.of(
+            gauge(
+                "continuous_delay_seconds",
+                "The longest that a change can have taken from the source to gold, in the last run"
+                    + " that succeeded.",
+                pace.delay().toMillis() / 1000.0,
+                labels),
+            gauge(
+                "continuous_source_timestamp_seconds",
+                "The source's moment in that run.",
+                (double) pace.moment().getEpochSecond(),
+                labels),
+            gauge(
+                "continuous_interval_seconds",
+                "The value of --every.",
+                pace.every().toMillis() / 1000.0,
+                labels)));
+  }
+
+  private static byte[] text(MetricSnapshots metrics) throws IOException {
     ByteArrayOutputStream text = new ByteArrayOutputStream();
-    PrometheusTextFormatWriter.create().write(text, new Metrics(health).collect());
+    PrometheusTextFormatWriter.create().write(text, metrics);
     return text.toByteArray();
+  }
+
+  private static GaugeSnapshot gauge(String name, String help, double value, Labels labels) {
+    return GaugeSnapshot.builder()
+        .name("weft_" + name)
+        .help(help)
+        .dataPoint(new GaugeDataPointSnapshot(value, labels, null))
+        .build();
   }
 
   private MetricSnapshots collect() {
@@ -91,12 +126,7 @@ final class Metrics {
   }
 
   private void ofRun(String name, String help, double value) {
-    all.metricSnapshot(
-        GaugeSnapshot.builder()
-            .name("weft_run_" + name)
-            .help(help)
-            .dataPoint(new GaugeDataPointSnapshot(value, pipeline(), null))
-            .build());
+    all.metricSnapshot(gauge("run_" + name, help, value, pipeline()));
   }
 
   private Labels pipeline() {

@@ -34,6 +34,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
+import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -153,19 +154,33 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
   }
 
   public void sendMetrics(Health health) {
+    sendMetrics("", () -> Metrics.text(health));
+  }
+
+  /** Apart from the others, which a later {@code status --notify} replaces as a whole. */
+  public void sendPace(Pace pace) {
+    sendMetrics("_continuous", () -> Metrics.text(pipeline, pace));
+  }
+
+  private void sendMetrics(String suffix, Callable<byte[]> text) {
     deliver(
         pipeline.monitor().metricsFile(),
         written -> {
-          Path file = written.place().folder().resolve(written.value());
+          Path file =
+              written
+                  .place()
+                  .folder()
+                  .resolve(written.value().replaceFirst("(\\.prom)?$", suffix + "$1"));
           // The collector may be reading it.
           Path draft =
               Files.write(
-                  file.resolveSibling(file.getFileName() + "." + UUID.randomUUID()),
-                  Metrics.text(health));
+                  file.resolveSibling(file.getFileName() + "." + UUID.randomUUID()), text.call());
           Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
         });
     String group =
-        "/metrics/job/weft/pipeline@base64/"
+        "/metrics/job/weft"
+            + suffix
+            + "/pipeline@base64/"
             + Base64.getUrlEncoder().encodeToString(pipeline.name().value().getBytes(UTF_8));
     deliver(
         pipeline.monitor().pushgateway(),
@@ -174,7 +189,7 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
                 "PUT",
                 StringUtils.stripEnd(gateway.value(), "/") + group,
                 PrometheusTextFormatWriter.CONTENT_TYPE,
-                Metrics.text(health)));
+                text.call()));
   }
 
   private void deliver(Optional<Text> target, FailableConsumer<Text, Exception> delivery) {
@@ -201,14 +216,18 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
             .method(method, HttpRequest.BodyPublishers.ofByteArray(body))
             .build();
     int status =
-        HttpClient.newBuilder()
-            .version(HttpClient.Version.HTTP_1_1)
-            .build()
+        Client.SHARED
             .sendAsync(request, HttpResponse.BodyHandlers.discarding())
             .get(PATIENCE.toMillis(), TimeUnit.MILLISECONDS)
             .statusCode();
     if (status / 100 != 2) {
       throw new IOException("the answer was HTTP " + status);
     }
+  }
+
+  /** Each client has a thread, and a continuous process sends for months. */
+  private static final class Client {
+    static final HttpClient SHARED =
+        HttpClient.newBuilder().version(HttpClient.Version.HTTP_1_1).build();
   }
 }

@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.history.Health;
 import dev.weft.history.TableHealth;
+import dev.weft.source.RetainedLog;
 import java.time.Duration;
 import java.time.Instant;
 import java.time.temporal.ChronoUnit;
@@ -13,17 +14,26 @@ import java.util.List;
 import java.util.Locale;
 import java.util.Optional;
 import java.util.stream.Stream;
+import org.apache.commons.io.FileUtils;
 
 /** What {@code status} prints. */
 public final class StatusReport {
   private StatusReport() {}
 
-  public static List<String> lines(Health health) {
+  public static List<String> lines(Health health, List<RetainedLog> logs) {
     List<String> lines = new ArrayList<>();
     for (TableHealth table : health.tables()) {
       lines.add(freshness(table, health.at()));
       remarks(table).forEach(remark -> lines.add("  " + remark));
     }
+    logs.forEach(
+        log ->
+            lines.add(
+                "sources.%s: retains %s of log (%s)"
+                    .formatted(
+                        log.source(),
+                        FileUtils.byteCountToDisplaySize(log.bytes()),
+                        log.keeper())));
     lines.add(health.runs().isEmpty() ? "No run is recorded." : "Last runs:");
     for (Health.PastRun run : health.runs()) {
       lines.add(
@@ -47,7 +57,7 @@ public final class StatusReport {
     return lines;
   }
 
-  public static String json(Health health) {
+  public static String json(Health health, List<RetainedLog> logs) {
     ObjectNode json =
         JsonNodeFactory.instance.objectNode().put("pipeline", health.pipeline().name().value());
     ArrayNode tables = json.putArray("tables");
@@ -75,6 +85,9 @@ public final class StatusReport {
                     .put("status", run.status())
                     .put("started_at", run.startedAt().toString())
                     .put("seconds", run.seconds()));
+    ArrayNode retained = json.putArray("logs");
+    logs.forEach(
+        log -> retained.addObject().put("source", log.source()).put("retained_bytes", log.bytes()));
     return json.toString();
   }
 

@@ -50,18 +50,26 @@ public record DerivedTable(
 
   /** How the file defines a column, if it does in so many words. */
   public Optional<String> formulaOf(String column, Map<String, Kpi> defined) {
-    Pattern alias = Pattern.compile("(?is)\\s+AS\\s+`?" + Pattern.quote(column) + "`?\\s*$");
     return kpiOf(column, defined)
-        .map(Kpi::sql)
-        .or(() -> Optional.ofNullable(calculators.get(column)))
-        .map(Text::value)
-        .or(
-            () ->
-                Stream.concat(by.stream(), columns.stream())
-                    .map(item -> alias.matcher(item.value()))
-                    .filter(Matcher::find)
-                    .map(item -> item.replaceFirst(""))
-                    .findFirst())
-        .map(StringUtils::normalizeSpace);
+        .map(kpi -> StringUtils.normalizeSpace(kpi.sql().value()))
+        .or(() -> namedAs(column, by))
+        .or(() -> definitionOf(column));
+  }
+
+  /** The calculator or item of {@code columns} that a bare name means. */
+  public Optional<String> definitionOf(String name) {
+    return Names.find(name, calculators.keySet())
+        .map(calculators::get)
+        .map(text -> StringUtils.normalizeSpace(text.value()))
+        .or(() -> namedAs(name, columns));
+  }
+
+  private static Optional<String> namedAs(String name, List<Text> items) {
+    Pattern alias = Pattern.compile("(?is)\\s+AS\\s+`?" + Pattern.quote(name) + "`?\\s*$");
+    return items.stream()
+        .map(item -> alias.matcher(item.value()))
+        .filter(Matcher::find)
+        .map(item -> StringUtils.normalizeSpace(item.replaceFirst("")))
+        .findFirst();
   }
 }

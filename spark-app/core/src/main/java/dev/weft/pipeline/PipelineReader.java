@@ -47,6 +47,8 @@ public final class PipelineReader {
           "max-rows-per-second",
           "stall-timeout",
           "copy",
+          "changes",
+          "slot",
           "options");
   private static final Duration DEFAULT_LEASE_TIMEOUT = Duration.ofMinutes(2);
   private static final Pattern URI_SCHEME = Pattern.compile("[a-zA-Z][\\w+.-]+:/.*");
@@ -165,6 +167,8 @@ public final class PipelineReader {
           OptionalInt.empty(),
           Source.DEFAULT_STALL_TIMEOUT,
           false,
+          false,
+          Optional.empty(),
           Optional.of(PluginUse.read(source)));
     }
     source.allowOnly(SOURCE_KEYS);
@@ -184,7 +188,20 @@ public final class PipelineReader {
             .map(TimeLimit::duration)
             .orElse(Source.DEFAULT_STALL_TIMEOUT),
         source.flag("copy").orElse(true),
+        source.choice("changes", Source.Changes.class).equals(Optional.of(Source.Changes.LOG)),
+        slot(source),
         Optional.empty());
+  }
+
+  private static Optional<String> slot(Section source) {
+    Optional<String> name = source.filled("slot").map(Text::value);
+    Optional<String> valid = name.filter(written -> written.matches("[a-z_][a-z0-9_]{0,62}"));
+    if (!valid.equals(name)) {
+      source.complain(
+          "slot",
+          "cannot name a slot.\nUse up to 63 of a to z, digits and _, and begin with a letter.");
+    }
+    return valid;
   }
 
   private static Kpi kpi(Section parent, String name) {

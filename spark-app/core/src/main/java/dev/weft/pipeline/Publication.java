@@ -35,6 +35,12 @@ public record Publication(String to, String schema, String table, Place place) {
         .filter(publication -> sources.containsKey(to));
   }
 
+  /** Whether two copies in one database may be the same table. */
+  public boolean mayBe(Publication other) {
+    return table.equals(other.table)
+        && (schema.isEmpty() || other.schema.isEmpty() || schema.equals(other.schema));
+  }
+
   /** As messages name it. */
   public String label() {
     return to + ":" + (schema.isEmpty() ? "" : schema + ".") + table;

@@ -1,6 +1,5 @@
 package dev.weft.pipeline;
 
-import com.typesafe.config.ConfigException;
 import com.typesafe.config.ConfigFactory;
 import com.typesafe.config.ConfigList;
 import com.typesafe.config.ConfigObject;
@@ -15,7 +14,6 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.stream.Collectors;
-import org.slf4j.LoggerFactory;
 
 /** One object of the file. A wrong value is noted as a problem and then counts as absent. */
 final class Section {
@@ -169,20 +167,13 @@ final class Section {
     return OptionalInt.empty();
   }
 
-  /** HOCON would take a bare number for milliseconds. */
   Optional<Duration> duration(String key) {
     Optional<Text> text = text(key);
-    try {
-      if (text.isEmpty() || text.get().value().matches("\\d[\\d.]*\\s*\\p{Alpha}+")) {
-        return text.map(
-            written ->
-                ConfigFactory.parseMap(Map.of("value", written.value())).getDuration("value"));
-      }
-    } catch (ConfigException e) {
-      LoggerFactory.getLogger(Section.class).debug("Not a duration", e);
+    Optional<Duration> duration = text.map(Text::value).flatMap(TimeLimit::parse);
+    if (text.isPresent() && duration.isEmpty()) {
+      complain(key, "must be a duration with its unit.\nWrite it like 30m, 2h or 7d.");
     }
-    complain(key, "must be a duration with its unit.\nWrite it like 30m, 2h or 7d.");
-    return Optional.empty();
+    return duration;
   }
 
   Optional<TimeLimit> timeLimit(String key) {

@@ -10,6 +10,7 @@ import java.util.OptionalInt;
  *
  * @param properties what the driver is given: {@code options}, {@code user} and {@code password}
  * @param copy whether PostgreSQL is read with COPY
+ * @param slot the name of PostgreSQL's slot and publication, if not the usual one
  */
 public record Source(
     String name,
@@ -20,9 +21,17 @@ public record Source(
     OptionalInt maxRowsPerSecond,
     Duration stallTimeout,
     boolean copy,
+    boolean readsLog,
+    Optional<String> slot,
     Optional<PluginUse> plugin) {
   public static final Duration DEFAULT_STALL_TIMEOUT = Duration.ofSeconds(10);
   public static final int DEFAULT_MAX_CONNECTIONS = 5;
+
+  /** The values of the key {@code changes}. */
+  enum Changes {
+    QUERY,
+    LOG
+  }
 
   /** The name alone: the URL and the properties may hold a password. */
   @Override

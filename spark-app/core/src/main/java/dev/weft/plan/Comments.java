@@ -10,9 +10,11 @@ import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.Text;
 import java.util.HashMap;
+import java.util.HashSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.types.StructField;
@@ -84,6 +86,7 @@ final class Comments {
     Optional<Kpi> kpi = table.kpiOf(column, kpis);
     return table
         .formulaOf(column, kpis)
+        .map(formula -> kpi.isPresent() ? formula : spelledOut(formula, table))
         .filter(formula -> kpi.isPresent() || !formula.matches("(?U)(\\w+\\.)?(\\w+|`[^`]*`)"))
         .map(
             formula ->
@@ -97,9 +100,32 @@ final class Comments {
                                     "Unit: "
                                         + unit
                                         + (unit.equals("percent") ? ", as a fraction." : ".")),
-                        Optional.of("Formula: " + formula + kpi.map(this::parts).orElse("")))
+                        Optional.of(
+                            "Formula: "
+                                + withoutSecrets(formula + kpi.map(this::parts).orElse(""))))
                     .flatMap(Optional::stream)
                     .collect(joining(" ")));
+  }
+
+  /** A formula that is only the name of another stands for that. */
+  private static String spelledOut(String formula, DerivedTable table) {
+    Set<String> seen = new HashSet<>();
+    String last = formula;
+    while (seen.add(last)) {
+      last = table.definitionOf(StringUtils.unwrap(last, '`')).orElse(last);
+    }
+    return last;
+  }
+
+  /** The texts in a formula that hashes or encrypts may be its salt or key. */
+  private String withoutSecrets(String formula) {
+    return context
+        .pipeline()
+        .secrets()
+        .mask(
+            formula.matches("(?is).*(sha\\d?|md5|hash\\d*|hmac\\w*|crypt)\\s*\\(.*")
+                ? formula.replaceAll("'[^']*'|\"[^\"]*\"", "'***'")
+                : formula);
   }
 
   private String parts(Kpi kpi) {

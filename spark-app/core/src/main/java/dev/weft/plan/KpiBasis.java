@@ -98,11 +98,7 @@ final class KpiBasis {
     return table.kpiOf(kpi.name(), pipeline.kpis()).isPresent();
   }
 
-  String describe() {
-    return describe(models.get(0));
-  }
-
-  private static String describe(DerivedTable table) {
+  static String describe(DerivedTable table) {
     return String.join(" and ", Text.values(table.origin().tables()))
         + (table.origin() instanceof Origin.Cases ? ", as far as it goes to " + table.name() : "")
         + table.joins().stream().map(join -> ", joined to " + join.table()).collect(joining())
@@ -127,8 +123,13 @@ final class KpiBasis {
     require("joins", this::decidingJoins);
     Map<String, Text> calculators = new LinkedHashMap<>();
     Set<String> taken = new HashSet<>();
+    List<Text> grain = by.stream().map(item -> groupCalled(item.value()).orElse(item)).toList();
+    List<String> asked =
+        Stream.concat(by.stream(), where.stream()).flatMap(text -> wordsOf(text).stream()).toList();
+    Map<String, Text> groups =
+        groupsIn(Stream.concat(by.stream().filter(grain::contains), where.stream()).toList());
     for (DerivedTable model : models) {
-      for (String name : wordsOfKpis(model)) {
+      for (String name : wordsInUse(model, asked)) {
         Optional<Text> own = calculator(model, name);
         if (!taken.add(name)
             && !text(own).equals(text(Optional.ofNullable(calculators.get(name))))) {
@@ -137,18 +138,21 @@ final class KpiBasis {
         own.ifPresent(definition -> calculators.put(name, definition));
       }
     }
-    List<Text> grain = by.stream().map(item -> groupCalled(item.value()).orElse(item)).toList();
-    Deque<String> wanted = new ArrayDeque<>();
-    Stream.concat(grain.stream(), where.stream()).forEach(text -> wanted.addAll(wordsOf(text)));
+    groups.forEach(
+        (name, definition) -> {
+          if (!taken.add(name)) {
+            throw new Mistake(
+                definition.place(),
+                "\"%s\" could mean this group, or the column that has its name.\nWrite the group's expression instead, or compute from the input with --from."
+                    .formatted(name));
+          }
+          calculators.put(name, definition);
+        });
+    Deque<String> wanted = new ArrayDeque<>(asked);
     while (!wanted.isEmpty()) {
       String name = wanted.remove();
       if (taken.add(name)) {
         agreed(name, table -> calculator(table, name))
-            .or(
-                () ->
-                    groupCalled(name)
-                        .map(item -> new Text(withoutName(item), item.place()))
-                        .filter(item -> !wordsOf(item).contains(name)))
             .ifPresent(
                 definition -> {
                   calculators.put(name, definition);
@@ -156,10 +160,14 @@ final class KpiBasis {
                 });
       }
     }
+    where.ifPresent(
+        condition ->
+            refuseWindows(
+                condition, Stream.concat(calculators.values().stream(), first.columns().stream())));
     Optional<Text> filter =
         Stream.concat(first.where().stream(), where.stream())
             .reduce(
-                (own, asked) -> new Text("(%s\n) AND (%s\n)".formatted(own, asked), asked.place()));
+                (own, more) -> new Text("(%s\n) AND (%s\n)".formatted(own, more), more.place()));
     return models.stream()
         .map(DerivedTable::joins)
         .sorted(Comparator.comparingInt(List::size))
@@ -175,6 +183,27 @@ final class KpiBasis {
                     grain,
                     kpis.stream().map(kpi -> new Text(kpi.name(), kpi.sql().place())).toList()))
         .toList();
+  }
+
+  /** By name, the expressions of the tables' groups that these texts name. */
+  private Map<String, Text> groupsIn(List<Text> texts) {
+    Map<String, Text> groups = new LinkedHashMap<>();
+    for (String word : texts.stream().flatMap(text -> wordsOf(text).stream()).toList()) {
+      groupCalled(word)
+          .filter(item -> !withoutName(item).equals(item.value()))
+          .ifPresent(item -> groups.put(word, new Text(withoutName(item), item.place())));
+    }
+    return groups;
+  }
+
+  /** A table's condition comes before its windows, so a further one would change their values. */
+  private static void refuseWindows(Text condition, Stream<Text> definitions) {
+    if (definitions.anyMatch(definition -> wordsOf(definition).contains("over"))) {
+      throw new Mistake(
+          condition.place(),
+          "would change what a window function in the calculators sees.\n"
+              + "Use --by, and pick the rows from the result.");
+    }
   }
 
   /**
@@ -209,15 +238,26 @@ final class KpiBasis {
   }
 
   /**
-   * Every word that the table's condition and its KPIs among those asked for could mean a name by.
+   * Every word that may name something in the table's joins and condition, and in those of its KPIs
+   * and groups that are asked for.
    */
-  private Set<String> wordsOfKpis(DerivedTable table) {
+  private Set<String> wordsInUse(DerivedTable table, List<String> asked) {
     Deque<Text> left = new ArrayDeque<>();
     kpis.stream()
         .filter(kpi -> models.size() == 1 || lists(table, kpi))
         .forEach(kpi -> left.add(kpi.sql()));
     table.where().ifPresent(left::add);
     left.addAll(table.columns());
+    table
+        .joins()
+        .forEach(
+            join ->
+                Stream.of(join.on().stream(), join.pick().stream(), join.using().stream())
+                    .flatMap(texts -> texts)
+                    .forEach(left::add));
+    table.by().stream()
+        .filter(item -> asked.contains(Names.fold(nameOf(item))))
+        .forEach(item -> left.add(new Text(withoutName(item), item.place())));
     Set<String> words = new LinkedHashSet<>();
     while (!left.isEmpty()) {
       for (String word : wordsOf(left.remove())) {
@@ -249,12 +289,12 @@ final class KpiBasis {
         name,
         table ->
             table.by().stream()
-                .filter(
-                    item ->
-                        SelectItems.Named.of(sql.item(item), item)
-                            .name()
-                            .equalsIgnoreCase(name.strip()))
+                .filter(item -> nameOf(item).equalsIgnoreCase(name.strip()))
                 .findFirst());
+  }
+
+  private String nameOf(Text item) {
+    return SelectItems.Named.of(sql.item(item), item).name();
   }
 
   private static String withoutName(Text item) {
@@ -286,7 +326,7 @@ final class KpiBasis {
     }
   }
 
-  private Mistake disagreement(String what) {
+  Mistake disagreement(String what) {
     return new Mistake(
         FROM,
         "is needed, since the tables that list %s have different %s.\n%s\nName the one to follow, as in --from %s."

@@ -1,7 +1,10 @@
 package dev.weft.plan;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.weft.lake.TableVersion;
 import dev.weft.pipeline.DerivedTable;
+import dev.weft.pipeline.Join;
 import dev.weft.pipeline.Kpi;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Pipeline;
@@ -10,7 +13,7 @@ import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.Text;
 import dev.weft.transform.Columns;
-import dev.weft.transform.Input;
+import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,27 +54,48 @@ public record KpiQuestion(
     List<Text> grain = by.stream().map(item -> filled(item, BY)).toList();
     KpiBasis basis = new KpiBasis(pipeline, sql, asked, from);
     Map<String, TableVersion> versions = new HashMap<>();
-    Function<DerivedTable, Dataset<Row>> compute =
-        table -> {
-          pipeline
-              .named(table.madeOf())
-              .forEach(input -> versions.computeIfAbsent(input.name(), name -> lake.apply(input)));
-          return rows(
-              table,
-              versions,
-              new Resolver.Context(
-                  pipeline, sql, constants, new Problems(), (column, place) -> {}));
-        };
     Problems first = new Problems();
+    List<Fitting> fitting = new ArrayList<>();
     for (DerivedTable table : basis.tables(grain, filter)) {
-      Optional<Dataset<Row>> rows =
-          (first.isEmpty() ? first : new Problems()).attempt(() -> compute.apply(table));
-      if (rows.isPresent()) {
-        return new Answer(rows.get(), basis.describe());
-      }
+      pipeline
+          .named(table.madeOf())
+          .forEach(input -> versions.computeIfAbsent(input.name(), name -> lake.apply(input)));
+      (first.isEmpty() ? first : new Problems())
+          .attempt(
+              () ->
+                  fit(
+                      table,
+                      versions,
+                      new Resolver.Context(
+                          pipeline, sql, constants, new Problems(), (column, place) -> {})))
+          .ifPresent(fitting::add);
     }
-    first.throwIfAny();
-    throw new Mistake(KPI, "its tables have mistakes.\nRun weft check.");
+    if (fitting.isEmpty()) {
+      first.throwIfAny();
+      throw new Mistake(KPI, "its tables have mistakes.\nRun weft check.");
+    }
+    Fitting least = fitting.get(0);
+    if (!fitting.stream().allMatch(other -> other.joins().containsAll(least.joins()))) {
+      throw basis.disagreement("joins that give these columns");
+    }
+    Dataset<Row> rows =
+        least
+            .recipe()
+            .derivation()
+            .rows(
+                versions.entrySet().stream()
+                    .collect(toMap(Map.Entry::getKey, input -> input.getValue().asInput())),
+                note -> {});
+    return new Answer(
+        grain.isEmpty() ? rows : rows.orderBy(Columns.named(least.key())),
+        KpiBasis.describe(least.table()));
+  }
+
+  /** A definition that has every column which is asked for. */
+  private record Fitting(DerivedTable table, ResolvedTable.Derive recipe, List<String> key) {
+    List<String> joins() {
+      return table.joins().stream().map(Join::meaning).toList();
+    }
   }
 
   private static Text filled(String sql, Place place) {
@@ -81,24 +105,20 @@ public record KpiQuestion(
     return new Text(sql, place);
   }
 
-  private static Dataset<Row> rows(
+  private static Fitting fit(
       DerivedTable table, Map<String, TableVersion> versions, Resolver.Context context) {
     Map<String, Shape> shapes = new HashMap<>();
-    Map<String, Input> inputs = new HashMap<>();
+    // The key of a table that another program changed proves no join single.
     versions.forEach(
-        (name, version) -> {
-          // The key of a table that another program changed proves no join single.
-          shapes.put(
-              name,
-              version.isAsWeftLeftIt()
-                  ? Shape.of(name, version)
-                  : Shape.of(name, version.schema(), Optional.empty()));
-          inputs.put(name, version.asInput());
-        });
+        (name, version) ->
+            shapes.put(
+                name,
+                version.isAsWeftLeftIt()
+                    ? Shape.of(name, version)
+                    : Shape.of(name, version.schema(), Optional.empty())));
     Resolver resolver = context.resolverOf(table);
     Shape shape = resolver.resolve(shapes);
     context.problems().throwIfAny();
-    Dataset<Row> rows = resolver.recipe(shape).derivation().rows(inputs, note -> {});
-    return table.by().isEmpty() ? rows : rows.orderBy(Columns.named(shape.key().orElseThrow()));
+    return new Fitting(table, resolver.recipe(shape), shape.key().orElseThrow());
   }
 }

@@ -245,7 +245,7 @@ public record Plugins(
     return plugins.stream().filter(plugin -> plugin.name().equalsIgnoreCase(name)).findFirst();
   }
 
-  private static URL url(Path jar) {
+  static URL url(Path jar) {
     try {
       return jar.toUri().toURL();
     } catch (MalformedURLException e) {

@@ -74,6 +74,7 @@ final class Delivery {
         full && table.exists()
             ? new Feed.Lost("asked for with --full")
             : table.behind(version, layout);
+    dropLoads();
     Done done;
     if (feed instanceof Feed.Empty) {
       done = new Done(new Refresh.Unchanged("it has this version"), 0, 0);
@@ -83,14 +84,14 @@ final class Delivery {
       }
     } else {
       try {
-        dropLoads(token - 1);
+
         done =
             feed instanceof Feed.Known known && !layout.identity().isEmpty()
                 ? sendChanges(known.change())
                 : sendAll(feed instanceof Feed.Lost lost ? lost.why() : "its one row changed");
       } finally {
         Link.quietly(link.connection()::rollback);
-        Link.quietly(() -> dropLoads(token));
+        Link.quietly(this::dropLoads);
       }
     }
     if (!state().comments().equals(layout.commentsHash())) {
@@ -142,7 +143,7 @@ final class Delivery {
     if (state().rows() - removed + sent != version.rowCount()) {
       // Another program has replaced some rows.
       link.connection().rollback();
-      dropLoads(token);
+      dropLoads();
       return sendAll("the changes did not add up");
     }
     conclude();
@@ -165,7 +166,8 @@ final class Delivery {
               .filter(
                   name ->
                       (before.containsKey(name) || types.containsKey(name))
-                          && !Objects.equals(before.get(name), types.get(name)))
+                          && !(table.isIntact(name)
+                              && Objects.equals(before.get(name), types.get(name))))
               .toList();
       List<String> added =
           types.keySet().stream()
@@ -201,7 +203,9 @@ final class Delivery {
   private void announce(String index, Map<String, String> types) throws SQLException {
     Ledger.Entry unknown =
         new Ledger.Entry(
-            target.owner(), new Ledger.State(index, token, version.asConsumed(), 0, "", types, ""));
+            target.owner(),
+            Ledger.State.unknown(
+                index, token, types, entry.map(old -> old.state().reported()).orElse(Map.of())));
     if (entry.isEmpty()) {
       warehouse.begin(link);
       table.ledger().create(unknown);
@@ -269,14 +273,8 @@ final class Delivery {
 
   private void conclude() throws SQLException {
     write(
-        new Ledger.State(
-            state().index(),
-            token,
-            version.asConsumed(),
-            version.rowCount(),
-            layout.signature(),
-            layout.typesIn(warehouse),
-            state().comments()));
+        state()
+            .holding(version, token, layout, layout.typesIn(warehouse), table.ledger().columns()));
     link.connection().commit();
   }
 
@@ -293,8 +291,8 @@ final class Delivery {
     return new TableName(table.name().schema(), prefix + token + "_" + use);
   }
 
-  /** Those of this table that runs up to a token left. */
-  private void dropLoads(long lastToken) throws SQLException {
+  /** Those of this table, but for a later run's. */
+  private void dropLoads() throws SQLException {
     warehouse.begin(link);
     for (String name :
         link.list(
@@ -305,7 +303,7 @@ final class Delivery {
             prefix + "%")) {
       if (name.startsWith(prefix)
           && NumberUtils.toLong(StringUtils.substringBetween(name, prefix, "_"), Long.MAX_VALUE)
-              <= lastToken) {
+              <= token) {
         link.execute(
             "DROP TABLE IF EXISTS " + warehouse.quote(new TableName(table.name().schema(), name)));
       }

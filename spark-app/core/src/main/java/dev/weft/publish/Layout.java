@@ -5,6 +5,7 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import dev.weft.lake.Bookkeeping;
 import dev.weft.lake.TableVersion;
 import dev.weft.pipeline.Names;
+import dev.weft.pipeline.Table;
 import dev.weft.transform.Columns;
 import java.io.Serializable;
 import java.security.MessageDigest;
@@ -46,6 +47,7 @@ import org.jspecify.annotations.Nullable;
  * @param zone in which JSON spells times
  */
 record Layout(
+    String table,
     StructType columns,
     List<String> identity,
     String zone,
@@ -68,7 +70,7 @@ record Layout(
     }
   }
 
-  static Layout of(TableVersion version, ZoneId zone) {
+  static Layout of(Table table, TableVersion version, ZoneId zone) {
     StructType columns = new StructType();
     for (StructField field : version.schema().fields()) {
       columns =
@@ -77,6 +79,7 @@ record Layout(
               field.dataType() instanceof AtomicType ? field.dataType() : DataTypes.StringType);
     }
     return new Layout(
+        table.name(),
         columns,
         version.bookkeeping().flatMap(Bookkeeping::key).orElse(List.of(columns.fieldNames())),
         zone.getId(),
@@ -97,7 +100,7 @@ record Layout(
 
   /** Changes with all that decides a row's {@link #ID} and text, besides its values. */
   String signature() {
-    return DigestUtils.sha256Hex(columns.catalogString() + identity + zone);
+    return DigestUtils.sha256Hex(table + " " + columns.catalogString() + identity + zone);
   }
 
   String commentsHash() {

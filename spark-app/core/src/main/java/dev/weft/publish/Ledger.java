@@ -1,11 +1,14 @@
 package dev.weft.publish;
 
+import static java.util.stream.Collectors.toMap;
+
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.databind.DeserializationFeature;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.fasterxml.jackson.databind.PropertyNamingStrategies;
 import dev.weft.api.SourceException;
 import dev.weft.lake.Consumed;
+import dev.weft.lake.TableVersion;
 import dev.weft.source.Link;
 import dev.weft.source.TableName;
 import java.sql.SQLException;
@@ -33,6 +36,7 @@ record Ledger(Link link, Warehouse warehouse, TableName table) {
    * @param index the name of an index that only the table which Weft created has
    * @param signature of its {@link Layout}; empty while it is not known what the table holds
    * @param types of the columns that Weft made
+   * @param reported the same in the database's own words, which show a change by hand
    * @param comments a hash of those that it has
    */
   record State(
@@ -43,20 +47,34 @@ record Ledger(Link link, Warehouse warehouse, TableName table) {
       long rows,
       String signature,
       Map<String, String> types,
+      Map<String, String> reported,
       String comments) {
-    State(
-        String index,
-        long token,
-        Consumed version,
-        long rows,
-        String signature,
-        Map<String, String> types,
-        String comments) {
-      this(FORMAT, index, token, version, rows, signature, types, comments);
+    /** Nothing is known of the table, but that it is Weft's. */
+    static State unknown(
+        String index, long token, Map<String, String> types, Map<String, String> reported) {
+      return new State(FORMAT, index, token, new Consumed(-1, ""), 0, "", types, reported, "");
+    }
+
+    State holding(
+        TableVersion held,
+        long newToken,
+        Layout layout,
+        Map<String, String> newTypes,
+        Map<String, String> newReported) {
+      return new State(
+          FORMAT,
+          index,
+          newToken,
+          held.asConsumed(),
+          held.rowCount(),
+          layout.signature(),
+          newTypes,
+          newReported,
+          comments);
     }
 
     State withComments(String hash) {
-      return new State(index, token, version, rows, signature, types, hash);
+      return new State(FORMAT, index, token, version, rows, signature, types, reported, hash);
     }
   }
 
@@ -65,6 +83,12 @@ record Ledger(Link link, Warehouse warehouse, TableName table) {
 
   TableName own() {
     return new TableName(table.schema(), NAME);
+  }
+
+  /** The columns of the published table with their types; none if it does not exist. */
+  Map<String, String> columns() throws SQLException {
+    return warehouse.columnsOf(link, table).stream()
+        .collect(toMap(Map.Entry::getKey, Map.Entry::getValue));
   }
 
   Optional<Entry> read() throws SQLException {

@@ -13,6 +13,7 @@ import java.sql.SQLException;
 import java.util.Arrays;
 import java.util.HexFormat;
 import java.util.List;
+import java.util.Map;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
@@ -73,11 +74,11 @@ final class MySqlWarehouse implements Warehouse {
   }
 
   @Override
-  public List<String> columnsOf(Link link, TableName table) throws SQLException {
+  public List<Map.Entry<String, String>> columnsOf(Link link, TableName table) throws SQLException {
     return link.list(
-        row -> row.getString(1),
-        "SELECT column_name FROM information_schema.columns WHERE table_schema = ? AND table_name ="
-            + " ?",
+        row -> Map.entry(row.getString(1), row.getString(2)),
+        "SELECT column_name, column_type FROM information_schema.columns WHERE table_schema = ? AND"
+            + " table_name = ?",
         table.schema(),
         table.name());
   }
@@ -190,6 +191,8 @@ final class MySqlWarehouse implements Warehouse {
         "CREATE TABLE %s LIKE %s".formatted(quote(spare), quote(table)),
         alter(spare, dropped, added));
     fill.fill(spare);
+    // To a snapshot from before the fill, the table would look empty. Now it refuses such a reader.
+    link.execute("ALTER TABLE %s FORCE".formatted(quote(spare)));
     link.execute(
         "RENAME TABLE %1$s TO %3$s, %2$s TO %1$s"
             .formatted(

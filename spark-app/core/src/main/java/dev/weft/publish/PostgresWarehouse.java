@@ -7,6 +7,7 @@ import dev.weft.source.Link;
 import dev.weft.source.TableName;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.StringType;
@@ -62,11 +63,11 @@ final class PostgresWarehouse implements Warehouse {
   }
 
   @Override
-  public List<String> columnsOf(Link link, TableName table) throws SQLException {
+  public List<Map.Entry<String, String>> columnsOf(Link link, TableName table) throws SQLException {
     return link.list(
-        row -> row.getString(1),
-        "SELECT attname FROM pg_attribute WHERE attrelid = to_regclass(?) AND attnum > 0 AND NOT"
-            + " attisdropped",
+        row -> Map.entry(row.getString(1), row.getString(2)),
+        "SELECT attname, format_type(atttypid, atttypmod) FROM pg_attribute WHERE attrelid ="
+            + " to_regclass(?) AND attnum > 0 AND NOT attisdropped",
         quote(table));
   }
 

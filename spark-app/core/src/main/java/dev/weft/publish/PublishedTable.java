@@ -7,21 +7,24 @@ import dev.weft.pipeline.Publication;
 import dev.weft.source.Link;
 import dev.weft.source.TableName;
 import java.sql.SQLException;
+import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 
 /** What a database has under a publication's name, as of one look. */
 final class PublishedTable {
   private final Ledger ledger;
   private final Optional<Ledger.Entry> entry;
-  private final List<String> columns;
+  private final Map<String, String> columns;
 
   /** Throws if the name belongs to a table that is not this owner's. */
   PublishedTable(Link link, Warehouse warehouse, Publication publication, String owner)
       throws SQLException {
     ledger = new Ledger(link, warehouse, warehouse.locate(link, publication));
     entry = ledger.read();
-    columns = warehouse.columnsOf(link, name());
+    columns = ledger.columns();
     if (exists()
         && (entry.isEmpty() || !warehouse.hasIndex(link, name(), entry.get().state().index()))) {
       throw new SourceException(
@@ -48,8 +51,14 @@ final class PublishedTable {
     return entry;
   }
 
-  List<String> columns() {
-    return columns;
+  Set<String> columns() {
+    return columns.keySet();
+  }
+
+  /** Whether a column is there, with the type that Weft left it with. */
+  boolean isIntact(String column) {
+    return columns.containsKey(column)
+        && columns.get(column).equals(entry.orElseThrow().state().reported().get(column));
   }
 
   boolean exists() {
@@ -59,13 +68,18 @@ final class PublishedTable {
   boolean hasColumnsOf(Layout layout) {
     return exists()
         && entry.orElseThrow().state().signature().equals(layout.signature())
-        && columns.containsAll(List.of(layout.columns().fieldNames()));
+        && Arrays.stream(layout.columns().fieldNames()).allMatch(this::isIntact);
   }
 
   /** How the lake's version differs from the one that this table holds. */
   Feed behind(TableVersion version, Layout layout) throws SQLException {
     if (!hasColumnsOf(layout)) {
-      return new Feed.Lost(exists() ? "its columns or key changed" : "new table");
+      return new Feed.Lost(
+          !exists()
+              ? "new table"
+              : entry.orElseThrow().state().signature().isEmpty()
+                  ? "the last attempt was interrupted"
+                  : "its columns or key changed");
     }
     Ledger.State state = entry.orElseThrow().state();
     if (ledger

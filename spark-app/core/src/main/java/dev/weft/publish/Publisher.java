@@ -58,14 +58,29 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
 
   /** Notes the mistakes that need no database. */
   public static void check(Pipeline pipeline, Plan plan, Problems problems) {
-    Map<String, Table> taken = new HashMap<>();
+
     for (Table table : pipeline.tables()) {
       for (Publication publication : table.header().publication().stream().toList()) {
         Source source = requireNonNull(pipeline.sources().get(publication.to()));
         Optional<Warehouse> warehouse = Warehouse.of(source);
+        // Which schema is the user's own is not known here.
         Table earlier =
-            taken.putIfAbsent(
-                List.of(source.url(), publication.schema(), publication.table()).toString(), table);
+            pipeline.tables().stream()
+                .takeWhile(other -> !other.equals(table))
+                .filter(
+                    other ->
+                        other
+                            .header()
+                            .publication()
+                            .filter(
+                                copy ->
+                                    requireNonNull(pipeline.sources().get(copy.to()))
+                                            .url()
+                                            .equals(source.url())
+                                        && copy.mayBe(publication))
+                            .isPresent())
+                .findFirst()
+                .orElse(null);
         if (warehouse.isEmpty()) {
           problems.add(
               publication.place(),
@@ -101,7 +116,7 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
         look(
             table,
             (target, copy) ->
-                new Delivery(target, copy, version, layoutOf(version), token).execute(full));
+                new Delivery(target, copy, version, layoutOf(table, version), token).execute(full));
     return new PublishOutcome(
         table.label(),
         publicationOf(table).label(),
@@ -120,7 +135,7 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
           Feed feed =
               version.isEmpty()
                   ? new Feed.Lost("new table")
-                  : copy.behind(version.get(), layoutOf(version.get()));
+                  : copy.behind(version.get(), layoutOf(table, version.get()));
           return feed instanceof Feed.Lost lost
               ? "gets all rows: " + lost.why()
               : feed instanceof Feed.Known
@@ -131,7 +146,7 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
 
   /** Gives nothing if there is no copy with this version's columns. */
   public <T> Optional<T> readBack(Table table, TableVersion version, Function<Pair, T> reader) {
-    Layout layout = layoutOf(version);
+    Layout layout = layoutOf(table, version);
     record Found(Warehouse warehouse, TableName name, boolean isBehind) {}
     return look(
             table,
@@ -254,15 +269,17 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
         "2BP01".equals(error.getSQLState())
             ? "That column is to go, or to get another type. Drop what depends on it, run again,"
                 + " and make that anew."
-            : "Check that the schema exists, that this user may create tables there, and that no"
-                + " reader holds a lock. The next run catches up.";
+            : String.valueOf(error.getSQLState()).matches("22.*|54.*|42701")
+                ? "It cannot hold a value or a column of the table. Change that with a calculator."
+                : "Check that the schema exists, that this user may create tables there, and that"
+                    + " no reader holds a lock. The next run catches up.";
     return new SourceException(
         SourceException.Kind.UNREADABLE,
         "the database says: " + endpoint.words(error) + "\n" + remedy);
   }
 
-  private Layout layoutOf(TableVersion version) {
-    return Layout.of(version, pipeline.timezone());
+  private Layout layoutOf(Table table, TableVersion version) {
+    return Layout.of(table, version, pipeline.timezone());
   }
 
   private static Publication publicationOf(Table table) {

@@ -9,6 +9,7 @@ import dev.weft.source.TableName;
 import java.io.Serializable;
 import java.sql.SQLException;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -46,8 +47,8 @@ interface Warehouse extends Serializable {
   /** The name under which the database knows a table, which need not exist. */
   TableName locate(Link link, Publication publication) throws SQLException;
 
-  /** The names of a table's or view's columns; none if it does not exist. */
-  List<String> columnsOf(Link link, TableName table) throws SQLException;
+  /** A table's or view's columns with their types; none if it does not exist. */
+  List<Map.Entry<String, String>> columnsOf(Link link, TableName table) throws SQLException;
 
   boolean hasIndex(Link link, TableName table, String index) throws SQLException;
 

@@ -1,6 +1,8 @@
 package dev.weft.run;
 
 import dev.weft.history.RunHistory;
+import dev.weft.lake.Bookkeeping;
+import dev.weft.lake.Consumed;
 import dev.weft.lake.Lake;
 import dev.weft.lake.LakeTable;
 import dev.weft.lake.Lease;
@@ -22,6 +24,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
@@ -67,38 +70,88 @@ public record Maintenance(
       throw new Failure(pipeline.lake().place(), "has no tables yet.\nRun the pipeline first.");
     }
     try (Lease lease =
-            turn.take(
-                "maintain",
-                labels.stream().map(label -> label.replace('.', '/')).toList(),
-                cancellation);
-        JobGroup jobs = new JobGroup(session, "maintain", (done, tasks) -> {})) {
-      cancellation.onCancel(jobs::cancel);
+        turn.take(
+            "maintain",
+            labels.stream().map(label -> label.replace('.', '/')).toList(),
+            cancellation); ) {
       for (String label : labels) {
-        try {
-          maintain(lease, label, labels).ifPresent(reader);
-        } catch (Busy | Failure known) {
-          throw known;
-        } catch (Exception e) {
-          throw new Failure(
-              Place.argument(label),
-              cancellation
-                  .reason()
-                  .orElseGet(
-                      () ->
-                          pipeline
-                              .secrets()
-                              .mask(SparkMessages.brief(ExceptionUtils.getRootCause(e)))));
-        }
+        cancellably(label, () -> maintain(lease, label, labels)).ifPresent(reader);
       }
     }
   }
 
+  /** Also shortens Delta's log, which Delta itself would keep for 30 days. */
+  void tidy(Lease lease, String label) {
+    cancellably(
+        label,
+        () -> {
+          Optional<Done> done = maintain(lease, label, List.of(label));
+          LakeTable table = tableOf(lease.lake(), label);
+          table
+              .latest()
+              .ifPresent(
+                  stored ->
+                      new Upkeep(session, table, stored)
+                          .trimLog(
+                              Instant.now().minus(options.keep()),
+                              oldestNeeded(lease.lake(), label, stored)));
+          return done;
+        });
+  }
+
+  /** That of its bookkeeping, or one that another table last read. */
+  private long oldestNeeded(Lake lake, String label, TableVersion stored) {
+    return definitionOf(label).stream()
+        .flatMap(
+            input ->
+                Stream.concat(
+                    stored.bookkeeping().map(Bookkeeping::version).stream(),
+                    pipeline
+                        .usersOf(input)
+                        .flatMap(user -> consumed(lake, user, input).stream())
+                        .map(Consumed::version)))
+        .reduce(stored.version(), Math::min);
+  }
+
+  private static Optional<Consumed> consumed(Lake lake, Table user, Table input) {
+    return lake.table(user)
+        .latest()
+        .flatMap(TableVersion::bookkeeping)
+        .map(kept -> kept.inputs().get(input.name()));
+  }
+
+  private Optional<Done> cancellably(String label, Supplier<Optional<Done>> work) {
+    try (Cancellation own = cancellation.within(Optional.empty());
+        JobGroup jobs = new JobGroup(session, "maintain", (done, tasks) -> {})) {
+      own.onCancel(jobs::cancel);
+      return work.get();
+    } catch (Busy | Failure known) {
+      throw known;
+    } catch (Exception e) {
+      throw new Failure(
+          Place.argument(label),
+          cancellation
+              .reason()
+              .orElseGet(
+                  () ->
+                      pipeline
+                          .secrets()
+                          .mask(SparkMessages.brief(ExceptionUtils.getRootCause(e)))));
+    }
+  }
+
+  private Optional<Table> definitionOf(String label) {
+    return pipeline.tables().stream().filter(table -> table.label().equals(label)).findFirst();
+  }
+
+  LakeTable tableOf(Lake lake, String label) {
+    return definitionOf(label).map(lake::table).orElseGet(() -> lake.systemTable(RunHistory.TABLE));
+  }
+
   private Optional<Done> maintain(Lease lease, String label, List<String> all) {
-    Optional<Table> definition =
-        pipeline.tables().stream().filter(table -> table.label().equals(label)).findFirst();
+    Optional<Table> definition = definitionOf(label);
     Lake lake = lease.lake();
-    LakeTable table =
-        definition.map(lake::table).orElseGet(() -> lake.systemTable(RunHistory.TABLE));
+    LakeTable table = tableOf(lake, label);
     Optional<TableVersion> stored = table.latest();
     boolean purges = !options.purged().isEmpty();
     if (stored.isEmpty()) {
@@ -141,10 +194,7 @@ public record Maintenance(
         .usersOf(input)
         .filter(
             user ->
-                lake.table(user)
-                    .latest()
-                    .flatMap(TableVersion::bookkeeping)
-                    .map(kept -> kept.inputs().get(input.name()))
+                consumed(lake, user, input)
                     .flatMap(stored::firstChangeSince)
                     .filter(changed -> changed.minus(LONGEST_MERGE).isBefore(before))
                     .isPresent())
@@ -152,7 +202,7 @@ public record Maintenance(
         .toList();
   }
 
-  private List<String> everyLabel() {
+  List<String> everyLabel() {
     return Stream.concat(pipeline.tables().stream().map(Table::label), Stream.of(RUNS)).toList();
   }
 

@@ -23,6 +23,18 @@ public record Refusal(String runId, List<String> only, String reason) {
     if (lake.systemTable(RunHistory.TABLE).latest().isEmpty()) {
       return false;
     }
+    try (Lease lease =
+        lake.turn()
+            .take(runId, List.of(Lake.SYSTEM + "/" + RunHistory.TABLE), new Cancellation())) {
+      return record(session, pipeline, lease);
+    }
+  }
+
+  /** The same for a process that holds the lease. */
+  public boolean record(SparkSession session, Pipeline pipeline, Lease lease) {
+    if (lease.lake().systemTable(RunHistory.TABLE).latest().isEmpty()) {
+      return false;
+    }
     Set<String> selected = Graph.select(pipeline, only, new Problems());
     List<TableOutcome> tables =
         pipeline.tables().stream()
@@ -31,22 +43,18 @@ public record Refusal(String runId, List<String> only, String reason) {
                     Step.skipped(
                         table, selected.contains(table.name()) ? reason : RunHistory.NOT_SELECTED))
             .toList();
-    try (Lease lease =
-        lake.turn()
-            .take(runId, List.of(Lake.SYSTEM + "/" + RunHistory.TABLE), new Cancellation())) {
-      new RunHistory(session, lease.lake(), pipeline)
-          .record(
-              new RunOutcome(
-                  runId,
-                  pipeline.name().value(),
-                  RunOutcome.Status.FAILED,
-                  Instant.now(),
-                  Duration.ZERO,
-                  Map.of(),
-                  tables),
-              lease.attemptId(),
-              Map.of());
-    }
+    new RunHistory(session, lease.lake(), pipeline)
+        .record(
+            new RunOutcome(
+                runId,
+                pipeline.name().value(),
+                RunOutcome.Status.FAILED,
+                Instant.now(),
+                Duration.ZERO,
+                Map.of(),
+                tables),
+            lease.attemptId(),
+            Map.of());
     return true;
   }
 }

@@ -36,6 +36,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.Function;
+import java.util.function.Predicate;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
@@ -77,11 +78,16 @@ public final class Run {
 
   /** The folders, below the lake, that a run of a plan may write. */
   public static List<String> tablesOf(Plan plan) {
+    return foldersOf(plan.order().stream().filter(table -> plan.selected().contains(table.name())));
+  }
+
+  public static List<String> tablesOf(Pipeline pipeline) {
+    return foldersOf(pipeline.tables().stream());
+  }
+
+  private static List<String> foldersOf(Stream<Table> tables) {
     return Stream.concat(
-            Stream.of(Lake.SYSTEM + "/" + RunHistory.TABLE),
-            plan.order().stream()
-                .filter(table -> plan.selected().contains(table.name()))
-                .map(Lake::folderOf))
+            Stream.of(Lake.SYSTEM + "/" + RunHistory.TABLE), tables.map(Lake::folderOf))
         .toList();
   }
 
@@ -92,12 +98,14 @@ public final class Run {
    * A table's failure is in the outcome; only the lake's own, and a lost lease, are thrown.
    *
    * @param planner plans the named tables anew, as a phase after scripts needs
+   * @param isRecorded is asked once, just before the record would be written
    */
   public RunOutcome execute(
       Prepared first,
       Function<List<String>, Prepared> planner,
       Constants constants,
-      RunOptions options) {
+      RunOptions options,
+      Predicate<RunOutcome> isRecorded) {
     Plan plan = first.plan();
     RunHistory history = new RunHistory(session, lake, pipeline);
     history.claimLake(lease.attemptId());
@@ -152,7 +160,9 @@ public final class Run {
       if (!held) {
         throw Busy.takenOver(pipeline.lake().place());
       }
-      history.record(outcome, lease.attemptId(), builder.versionsLeft());
+      if (isRecorded.test(outcome)) {
+        history.record(outcome, lease.attemptId(), builder.versionsLeft());
+      }
     } finally {
       listeners.on(complete ? new RunEvent.RunSucceeded(outcome) : new RunEvent.RunFailed(outcome));
       listeners.on(new RunEvent.RunFinished(outcome));

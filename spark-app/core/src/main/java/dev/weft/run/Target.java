@@ -248,7 +248,7 @@ final class Target {
       return new Built(why, writer.unchanged());
     }
     String position = stored.orElseThrow().kept().position();
-    return repeatChecks(position).orElseGet(() -> withoutRows(why, position, false));
+    return repeatChecks(position).orElseGet(() -> withoutRows(why, position, writer.trailsFar()));
   }
 
   private Optional<Built> repeatChecks(String position) {

@@ -23,6 +23,8 @@ import org.apache.spark.sql.Row;
 
 /** The ways to follow the stored version of one Delta table with a commit. */
 final class Writer {
+  private static final int MOST_VERSIONS_BEHIND = 20;
+
   private final Target.Job job;
   private final ResolvedTable table;
   private final LakeTable place;
@@ -60,6 +62,18 @@ final class Writer {
     return !position.equals(kept.position())
         || !inputs.equals(kept.inputs())
         || !checked.equals(kept.checked());
+  }
+
+  /** Each run reads an input's log from the version that was consumed, which is kept for that. */
+  boolean trailsFar() {
+    Map<String, Consumed> consumed =
+        stored.flatMap(TableVersion::bookkeeping).orElseThrow().inputs();
+    return inputs.entrySet().stream()
+        .anyMatch(
+            input ->
+                input.getValue().version()
+                        - consumed.getOrDefault(input.getKey(), input.getValue()).version()
+                    >= MOST_VERSIONS_BEHIND);
   }
 
   boolean hasOtherSettings() {

@@ -96,7 +96,7 @@ final class CursorChanges implements ChangeFinder {
             .atLeast(quoted, lessLookback(saved.get(2)))
             .plus(" OR " + quoted + " IS NULL");
     Column[] key = Columns.named(source.table().key());
-    Extractor.Extract changed = staged(source.rowsInOneStatement(recent));
+    Extractor.Extract changed = staged(source.rowsInStatements(List.of(recent)));
     Instant lastCompared = Instant.parse(saved.get(1));
     if (lastCompared.plus(cursor.compareKeysEvery()).isAfter(keysCompared)) {
       keysCompared = lastCompared;

@@ -1,10 +1,13 @@
 package dev.weft.source;
 
+import static java.util.stream.Collectors.toMap;
+
 import dev.failsafe.Failsafe;
 import dev.failsafe.FailsafeException;
 import dev.failsafe.RetryPolicy;
 import dev.weft.api.SourceException;
 import dev.weft.api.SourceException.Kind;
+import dev.weft.api.connector.LogReader;
 import dev.weft.pipeline.Secrets;
 import dev.weft.pipeline.Source;
 import java.io.Serializable;
@@ -54,6 +57,14 @@ public final class Endpoint implements Serializable {
   /** Tells this database from another, and holds no secret. */
   String origin() {
     return secrets.mask(url);
+  }
+
+  LogReader.Login login(LogReader.Product product) {
+    return new LogReader.Login(
+        product,
+        url,
+        properties.stringPropertyNames().stream()
+            .collect(toMap(key -> key, properties::getProperty)));
   }
 
   Dialect dialect() {

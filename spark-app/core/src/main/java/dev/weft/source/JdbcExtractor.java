@@ -1,6 +1,7 @@
 package dev.weft.source;
 
 import static java.util.Objects.requireNonNull;
+import static java.util.stream.Collectors.toMap;
 
 import dev.weft.api.Extractor;
 import dev.weft.api.PartedLoad;
@@ -41,7 +42,16 @@ public final class JdbcExtractor implements Extractor {
   private @Nullable Moment moment;
   private @Nullable ConnectionGate gate;
 
+  private final Optional<LogCapture> capture;
+  private volatile boolean hasCommitted;
+
   public JdbcExtractor(Source source, ZoneId timezone, SparkSession session) {
+    this(source, timezone, session, Optional.empty());
+  }
+
+  public JdbcExtractor(
+      Source source, ZoneId timezone, SparkSession session, Optional<LogCapture> capture) {
+    this.capture = capture;
     this.source = source;
     this.session = session;
     endpoint = new Endpoint(source, timezone);
@@ -51,6 +61,13 @@ public final class JdbcExtractor implements Extractor {
   public TableShape describe(TableRequest request) {
     SourceTable table = resolve(request);
     tables.put(request.name(), table);
+    try {
+      if (capture.isPresent()) {
+        capture.get().check(lead(), request, table);
+      }
+    } catch (SQLException e) {
+      throw endpoint.explain(e, Kind.WRONG_SOURCE, "changes", "Check this user's rights.");
+    }
     StructType commented = new StructType();
     for (SourceColumn column : table.columns()) {
       String comment = requireNonNull(catalog).commentOn(table.name(), column.name());
@@ -65,6 +82,11 @@ public final class JdbcExtractor implements Extractor {
   @Override
   public void open(List<TableRequest> requests) {
     try {
+      if (capture.isPresent()) {
+        capture
+            .get()
+            .prepare(lead(), requests.stream().collect(toMap(request -> request, this::described)));
+      }
       Moment now =
           Moment.open(
               endpoint,
@@ -77,6 +99,9 @@ public final class JdbcExtractor implements Extractor {
           new ConnectionGate(
               session.sparkContext(), now.readers(), now.sessions(), source.maxRowsPerSecond());
       gate = door;
+      if (capture.isPresent()) {
+        capture.get().read(lead());
+      }
       for (TableRequest request : requests) {
         // Until the moment was opened, nothing kept a table from being altered.
         SourceTable table = resolve(request);
@@ -101,11 +126,12 @@ public final class JdbcExtractor implements Extractor {
         opened.put(request.name(), open);
         ChangeFinder exact = exactFinder(open, request);
         exactFinders.put(request.name(), exact);
-        finders.put(
-            request.name(),
+        ChangeFinder own =
             request.cursor().isPresent()
                 ? new CursorChanges(open, request, endpoint.origin(), staging)
-                : exact);
+                : exact;
+        finders.put(
+            request.name(), capture.map(log -> log.finder(request.name(), open, own)).orElse(own));
       }
       if (!now.spansStatements()) {
         lead().close();
@@ -182,7 +208,13 @@ public final class JdbcExtractor implements Extractor {
   }
 
   @Override
+  public void committed(TableRequest table) {
+    hasCommitted = true;
+  }
+
+  @Override
   public void cancel() {
+    capture.ifPresent(LogCapture::cancel);
     Link link = lead;
     if (link != null) {
       link.cancel();
@@ -200,6 +232,10 @@ public final class JdbcExtractor implements Extractor {
             Stream.ofNullable(lead),
             Stream.ofNullable(moment).flatMap(opened -> opened.sessions().stream()))
         .forEach(Link::close);
+    if (hasCommitted) {
+      hasCommitted = false;
+      capture.ifPresent(LogCapture::confirm);
+    }
   }
 
   private SourceTable resolve(TableRequest request) {

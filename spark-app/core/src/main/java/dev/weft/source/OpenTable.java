@@ -58,9 +58,9 @@ record OpenTable(
     return read(table, inEachSplit(condition));
   }
 
-  /** For a condition that an index can answer. */
-  Extractor.Extract rowsInOneStatement(Fragment condition) {
-    return read(table, List.of(condition));
+  /** For conditions that an index can answer, of which no row meets two. */
+  Extractor.Extract rowsInStatements(List<Fragment> conditions) {
+    return read(table, conditions);
   }
 
   Dataset<Row> keys(Fragment condition) {

@@ -25,10 +25,25 @@ final class PostgresDialect implements Dialect {
   private static final int GUESSED_ROW_BYTES = 100;
 
   // A table with its partitions and heirs.
-  private static final String TREE =
+  static final String TREE =
       """
       WITH RECURSIVE root AS (SELECT ?::regclass::oid AS id),
         tree AS (SELECT id FROM root UNION SELECT inhrelid FROM pg_inherits JOIN tree ON inhparent = id)
+      """;
+
+  /**
+   * Of the rows of {@link #TREE} in pg_class: what can change a table's rows without writing them.
+   */
+  static final String STORAGE_AND_TYPES =
+      """
+      string_agg(oid || ':' || relfilenode, ',' ORDER BY oid),
+      (SELECT string_agg(concat_ws(':', attnum, attname, atttypid, atttypmod), ',' ORDER BY attnum)
+       FROM pg_attribute JOIN root ON id = attrelid WHERE NOT attisdropped),
+      (SELECT string_agg(concat_ws(':', attrelid, attnum, attisdropped), ',' ORDER BY attrelid, attnum)
+       FROM pg_attribute JOIN pg_class composite ON composite.oid = attrelid
+       WHERE composite.relkind = 'c'
+         OR composite.reltype IN (SELECT atttypid FROM pg_attribute JOIN root ON id = attrelid)),
+      (SELECT string_agg(oid || ':' || enumlabel, ',' ORDER BY oid) FROM pg_enum)
       """;
 
   private final boolean copy;
@@ -285,20 +300,14 @@ final class PostgresDialect implements Dialect {
             TREE
                 + """
                 SELECT md5(concat_ws('/', extract(epoch FROM pg_postmaster_start_time()),
-                    (SELECT oid FROM pg_database WHERE datname = current_database()),
-                    string_agg(oid || ':' || relfilenode, ',' ORDER BY oid),
-                    (SELECT string_agg(concat_ws(':', attnum, attname, atttypid, atttypmod), ',' ORDER BY attnum)
-                      FROM pg_attribute JOIN root ON id = attrelid WHERE NOT attisdropped),
-                    (SELECT string_agg(concat_ws(':', attrelid, attnum, attisdropped), ',' ORDER BY attrelid, attnum)
-                      FROM pg_attribute JOIN pg_class composite ON composite.oid = attrelid
-                      WHERE composite.relkind = 'c' OR composite.reltype IN (SELECT atttypid FROM pg_attribute JOIN root ON id = attrelid)),
-                    (SELECT string_agg(oid || ':' || enumlabel, ',' ORDER BY oid) FROM pg_enum))),
+                    (SELECT oid FROM pg_database WHERE datname = current_database()), %s)),
                   txid_snapshot_xmin(txid_current_snapshot()), txid_snapshot_xmax(txid_current_snapshot())
                 FROM pg_class JOIN tree ON id = oid
                 HAVING bool_and(relkind IN ('r', 'p', 'm') AND NOT relrowsecurity)
                   AND has_table_privilege((SELECT id FROM root), 'SELECT')
                   AND NOT EXISTS (SELECT FROM pg_attribute JOIN root ON id = attrelid WHERE attgenerated = 'v')
-                """,
+                """
+                    .formatted(STORAGE_AND_TYPES),
             quote(table))
         .stream()
         .findFirst();

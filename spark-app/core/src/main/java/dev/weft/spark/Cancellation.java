@@ -1,6 +1,7 @@
 package dev.weft.spark;
 
 import dev.weft.pipeline.TimeLimit;
+import java.time.Duration;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -32,12 +33,21 @@ public final class Cancellation implements AutoCloseable {
   /** For a part of the work, which stops when the whole does, or when its own time is up. */
   public Cancellation within(Optional<TimeLimit> limit) {
     Cancellation part = new Cancellation();
-    requested.thenAccept(part::cancel);
+    // Unlike thenAccept, this lets go of a part that has ended.
+    CompletableFuture.anyOf(requested, part.requested)
+        .thenAccept(reason -> part.cancel((String) reason));
     limit.ifPresent(
         time ->
             part.requested.completeOnTimeout(
                 time.reached(), time.duration().toMillis(), TimeUnit.MILLISECONDS));
     return part;
+  }
+
+  /** Waits, but not past a request to stop. */
+  public void sleep(Duration time) {
+    try (Cancellation nap = within(Optional.empty())) {
+      nap.requested.completeOnTimeout("", time.toMillis(), TimeUnit.MILLISECONDS).join();
+    }
   }
 
   /** Each action has its own thread, so that a source that does not answer holds up no other. */

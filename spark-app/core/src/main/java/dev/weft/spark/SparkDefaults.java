@@ -37,6 +37,10 @@ public final class SparkDefaults {
     settings.put("spark.hadoop.parquet.page.size.row.check.max", "500");
     // With isolation, each class that generated code names is first asked of the driver by RPC.
     settings.put("spark.sql.artifact.isolation.enabled", "false");
+    // A run has several hundred generated classes, which the next run of a process can use again.
+    settings.put("spark.sql.codegen.cache.maxEntries", "2000");
+    // Spark removes shuffle files only after a full collection, which a large heap rarely needs.
+    settings.put("spark.cleaner.periodicGC.interval", "5min");
     settings.put("spark.databricks.delta.snapshotPartitions", "1");
     settings.put("spark.databricks.delta.allFilesInCrc.thresholdNumFiles", "500");
     // Outside UTC Delta would replay the log at each commit, for time partitions that Weft has not.
@@ -61,6 +65,13 @@ public final class SparkDefaults {
         "127.0.0.1",
         "spark.ui.enabled",
         "false",
+        // Spark keeps what its UI would show, even without one.
+        "spark.sql.ui.retainedExecutions",
+        "10",
+        "spark.ui.retainedJobs",
+        "50",
+        "spark.ui.retainedStages",
+        "50",
         "spark.sql.shuffle.partitions",
         String.valueOf(Math.max(16, 4 * cores)),
         BROADCAST_BYTES,

@@ -32,6 +32,10 @@ public final class SparkLog {
     config.add(config.newRootLogger(Level.WARN).add(config.newAppenderRef("file")));
     // It warns each time that staged rows are let go.
     config.add(config.newLogger("org.apache.spark.rdd.MapPartitionsRDD", Level.ERROR));
+    // And each time that a calculator is registered again.
+    config.add(
+        config.newLogger(
+            "org.apache.spark.sql.catalyst.analysis.SimpleFunctionRegistry", Level.ERROR));
     // Spark's shutdown hooks still log.
     config.setShutdownHook("disable");
     Configurator.reconfigure(config.build());

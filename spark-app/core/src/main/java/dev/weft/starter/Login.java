@@ -42,6 +42,8 @@ public record Login(
         OptionalInt.empty(),
         Source.DEFAULT_STALL_TIMEOUT,
         true,
+        false,
+        Optional.empty(),
         Optional.empty());
   }
 

@@ -113,6 +113,39 @@ class KpiQuestionTest {
                   .exits(2)
                   .err())
           .contains("different joins");
+      assertThat(
+              project
+                  .define(database, TABLES + "gold.by_shop.by = [\"qty % 2 AS qty\"]")
+                  .command("kpi", "rate", "--where=qty = 1")
+                  .exits(2)
+                  .err())
+          .contains("could mean this group");
+      assertThat(
+              project
+                  .define(
+                      database,
+                      TABLES
+                          + "gold.by_shop.calculators.rejected = \"lag(qty) OVER (ORDER BY id)\"")
+                  .command("kpi", "rate", "--where=id > 1")
+                  .exits(2)
+                  .err())
+          .contains("what a window function");
+      assertThat(
+              project
+                  .define(
+                      database,
+                      TABLES
+                          + "gold.by_region { calculators.next = \"sales.shop + 1\", joins = [{"
+                          + " table = shops, on = \"next = shops.shop\", type = inner }] }")
+                  .command("kpi", "n", "--from=by_region", "--format=csv")
+                  .exits(0)
+                  .out())
+          .isEqualTo(
+              "n\n"
+                  + database.number(
+                      "SELECT count(*) FROM sales s JOIN shops ON s.shop + 1 = shops.shop WHERE qty"
+                          + " > 0")
+                  + "\n");
     } finally {
       project.define(database, TABLES);
     }

@@ -131,6 +131,13 @@ class PublishTest {
         .contains("WRONG", "shop = A, d = 1 has total = 0.00 instead of total = 50.00");
     target.execute("DELETE FROM " + table + " WHERE shop = 'b'");
     assertThat(published(project)).isEqualTo("full +7 -6: another program changed its rows");
+    target.execute(
+        "ALTER TABLE "
+            + table
+            + (engine == Database.Engine.POSTGRES
+                ? " ALTER n TYPE smallint"
+                : " MODIFY n smallint"));
+    assertThat(published(project)).startsWith("full +7 -7: its columns");
     assertThat(published(project)).startsWith("unchanged");
     assertEqual(target, "SELECT * FROM v", EXPECTED);
     assertThat(
@@ -215,7 +222,7 @@ class PublishTest {
         new PartSender(
             new Endpoint(bi, ZoneId.of("UTC")),
             warehouse,
-            new Layout(rows.schema(), List.of("id"), "UTC", "", Map.of()),
+            new Layout("t", rows.schema(), List.of("id"), "UTC", "", Map.of()),
             new TableName(schema, "arrived"),
             new TableName(schema, "parts"),
             false);

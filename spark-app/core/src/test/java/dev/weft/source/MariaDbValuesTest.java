@@ -13,7 +13,7 @@ import org.junit.jupiter.api.io.TempDir;
 
 class MariaDbValuesTest {
   /** A type; a literal of it; its type in the lake; and the value there. */
-  private static final List<List<String>> CASES =
+  static final List<List<String>> CASES =
       """
       TINYINT(1) | 2 | int | 2
       TINYINT UNSIGNED | 255 | int | 255

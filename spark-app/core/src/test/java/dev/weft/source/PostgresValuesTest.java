@@ -20,7 +20,7 @@ import org.junit.jupiter.params.provider.ValueSource;
 
 class PostgresValuesTest {
   /** A type; a value of it; its type in the lake; and the value there. */
-  private static final List<List<String>> CASES =
+  static final List<List<String>> CASES =
       """
       boolean | true | boolean | true
       smallint | -32768 | int | -32768

@@ -72,6 +72,11 @@ public final class Project {
     return new Result(result.exitCode, result.out, result.err.replace(folder + "/", ""));
   }
 
+  /** Starts {@code run}, and does not wait for its end. */
+  public Background start(String... arguments) {
+    return new Background(ArrayUtils.addAll(new String[] {"run", file().toString()}, arguments));
+  }
+
   public Project run(String... arguments) {
     command("run", arguments).exits(0);
     return this;
@@ -131,6 +136,14 @@ public final class Project {
   public Dataset<Row> table(String path) {
     SparkSession.setActiveSession(spark);
     return spark.read().format("delta").load(pathOf(path).toString());
+  }
+
+  public Dataset<Row> table(String path, long version) {
+    return spark
+        .read()
+        .format("delta")
+        .option("versionAsOf", version)
+        .load(pathOf(path).toString());
   }
 
   public List<String> lines(String path) {

@@ -6,8 +6,10 @@ import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.Map;
+import java.util.concurrent.Callable;
 import java.util.concurrent.TimeUnit;
 import org.apache.commons.lang3.ArrayUtils;
+import org.apache.commons.lang3.StringUtils;
 
 /** bin/weft as a process of its own, which closing kills. */
 public record WeftProcess(Process process, Path log) implements AutoCloseable {
@@ -37,6 +39,16 @@ public record WeftProcess(Process process, Path log) implements AutoCloseable {
   public int exitCode() throws IOException, InterruptedException {
     assertThat(process.waitFor(6, TimeUnit.MINUTES)).as(output()).isTrue();
     return process.exitValue();
+  }
+
+  /** Shows the output if the condition does not come true. */
+  public void await(Callable<Boolean> condition) throws IOException {
+    try {
+      Environment.await(() -> condition.call() || !process.isAlive());
+      assertThat(process.isAlive()).as("the process lives").isTrue();
+    } catch (AssertionError e) {
+      throw new AssertionError(StringUtils.right(output(), 6_000), e);
+    }
   }
 
   public String output() throws IOException {

@@ -1,0 +1,98 @@
+package dev.weft.connectors.debezium;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+import static java.util.Objects.requireNonNull;
+
+import dev.weft.api.connector.LogReader;
+import java.util.HashMap;
+import java.util.Map;
+import java.util.OptionalLong;
+import java.util.function.Consumer;
+import org.apache.kafka.connect.data.Field;
+import org.apache.kafka.connect.data.Struct;
+import org.apache.kafka.connect.source.SourceRecord;
+
+/** Turns Debezium's records into entries, up to the end of a stretch. */
+final class Translator {
+  private static final String UNAVAILABLE = "__debezium_unavailable_value";
+
+  private final LogReader.Stretch stretch;
+  private final Consumer<LogReader.Entry> reader;
+  private final boolean isPostgres;
+  private boolean marked;
+
+  Translator(LogReader.Stretch stretch, Consumer<LogReader.Entry> reader) {
+    this.stretch = stretch;
+    this.reader = reader;
+    isPostgres = stretch.login().product() == LogReader.Product.POSTGRES;
+  }
+
+  /** Gives whether the stretch ends with this record. */
+  boolean take(SourceRecord record) {
+    Struct value = (Struct) record.value();
+    Map<String, ?> offset = record.sourceOffset();
+    if (has(value, "message")) {
+      marked |=
+          new String(value.getStruct("message").getBytes("content"), UTF_8)
+              .equals(stretch.marker());
+    } else if (has(value, "op")) {
+      Struct source = value.getStruct("source");
+      reader.accept(
+          new LogReader.Touched(
+              source.getString(isPostgres ? "schema" : "db"),
+              source.getString("table"),
+              keyOf(record)));
+      pass(source);
+    } else if (has(value, "ddl")) {
+      Struct source = value.getStruct("source");
+      // Before it reads the log, Debezium tells of every table as it finds it.
+      if (!has(source, "snapshot") || "false".equals(source.get("snapshot"))) {
+        reader.accept(new LogReader.Altered(value.getString("ddl")));
+        pass(source);
+      }
+    } else if (!isPostgres) {
+      return !offset.containsKey("snapshot")
+          && new LogReader.Position(String.valueOf(offset.get("file")), number(offset, "pos"))
+                  .compareTo(stretch.until())
+              >= 0;
+    } else if ("COMMIT".equals(offset.get("messageType"))) {
+      reader.accept(
+          new LogReader.Passed(
+              new LogReader.Position("", number(offset, "lsn_commit")),
+              marked ? OptionalLong.empty() : OptionalLong.of(number(offset, "txId"))));
+      return marked;
+    }
+    return false;
+  }
+
+  private void pass(Struct source) {
+    if (!isPostgres) {
+      reader.accept(
+          new LogReader.Passed(
+              new LogReader.Position(source.getString("file"), source.getInt64("pos") + 1),
+              OptionalLong.empty()));
+    }
+  }
+
+  private static Map<String, String> keyOf(SourceRecord record) {
+    Map<String, String> texts = new HashMap<>();
+    if (record.key() instanceof Struct key) {
+      for (Field field : key.schema().fields()) {
+        // Struct.get would give the column's default for a value that the log lacks.
+        Object part = key.getWithoutDefault(field.name());
+        if (part instanceof Number || (part instanceof String && !UNAVAILABLE.equals(part))) {
+          texts.put(field.name(), part.toString());
+        }
+      }
+    }
+    return texts;
+  }
+
+  private static boolean has(Struct value, String field) {
+    return value.schema().field(field) != null && value.get(field) != null;
+  }
+
+  private static long number(Map<String, ?> offset, String name) {
+    return ((Number) requireNonNull(offset.get(name))).longValue();
+  }
+}

@@ -1,0 +1,115 @@
+package dev.weft.app;
+
+import dev.weft.pipeline.Failure;
+import dev.weft.pipeline.Mistake;
+import dev.weft.pipeline.Pipeline;
+import dev.weft.plan.Planner;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collection;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.Consumer;
+import org.apache.commons.codec.digest.DigestUtils;
+
+/** A pipeline as a long-lived process has it: the last state of its file that had no mistake. */
+final class WatchedFile {
+  // What looked like a mistake may have been the source's, and pass.
+  private static final Duration BETWEEN_TRIES = Duration.ofMinutes(1);
+
+  private final Weft.Request request;
+  private final Consumer<String> news;
+  private final Map<Path, String> jars = new HashMap<>();
+  private Workspace current;
+  private Map<Path, String> contents;
+  private Map<Path, String> refusedContents = Map.of();
+  private Instant refusedAt = Instant.EPOCH;
+  private String refusal = "";
+
+  /** Throws the file's mistakes. */
+  WatchedFile(Weft.Request request, Consumer<String> news) {
+    this.request = request;
+    this.news = news;
+    contents = contentsOf(List.of(request.file()));
+    current = load();
+    adopt(current, contents);
+  }
+
+  Pipeline pipeline() {
+    return current.pipeline();
+  }
+
+  /** For one run. */
+  Workspace open() {
+    return new Workspace(current);
+  }
+
+  /** Spark's executors keep the classes that they have loaded, so a new jar needs a new process. */
+  Optional<Path> replacedJar() {
+    return jars.keySet().stream().filter(jar -> !stampOf(jar).equals(jars.get(jar))).findFirst();
+  }
+
+  void takeEdits() {
+    Map<Path, String> now = contentsOf(contents.keySet());
+    if (now.equals(contents)
+        || (now.equals(refusedContents) && Instant.now().isBefore(refusedAt.plus(BETWEEN_TRIES)))) {
+      return;
+    }
+    try {
+      Workspace edited = load();
+      if (!edited.pipeline().lake().value().equals(pipeline().lake().value())) {
+        throw new Mistake(
+            edited.pipeline().lake().place(), "cannot change while Weft runs.\nStart it again.");
+      }
+      adopt(edited, now);
+      news.accept(request.file() + " was edited, and counts from now on.");
+    } catch (Mistake | Failure broken) {
+      if (!now.equals(refusedContents) || !refusal.equals(broken.getMessage())) {
+        news.accept(
+            "The edit is not taken, and the pipeline goes on as it was:\n" + broken.getMessage());
+      }
+      refusedContents = now;
+      refusedAt = Instant.now();
+      refusal = String.valueOf(broken.getMessage());
+    }
+  }
+
+  /**
+   * {@code known} is from before the files were read, so an edit in between is seen as the next.
+   */
+  private void adopt(Workspace loaded, Map<Path, String> known) {
+    current = loaded;
+    contents = contentsOf(loaded.pipeline().files());
+    contents.replaceAll(known::getOrDefault);
+    loaded.plugins().jars().forEach(jar -> jars.putIfAbsent(jar, stampOf(jar)));
+  }
+
+  private Workspace load() {
+    try (Workspace workspace = new Workspace(request.file())) {
+      workspace.planToRun(
+          request, workspace.constants(request.parameters()), Planner::planUpToScripts);
+      return workspace;
+    }
+  }
+
+  private static Map<Path, String> contentsOf(Collection<Path> files) {
+    Map<Path, String> hashes = new HashMap<>();
+    for (Path file : files) {
+      try {
+        hashes.put(file, DigestUtils.sha256Hex(Files.readAllBytes(file)));
+      } catch (IOException e) {
+        hashes.put(file, e.toString());
+      }
+    }
+    return hashes;
+  }
+
+  private static String stampOf(Path jar) {
+    return jar.toFile().lastModified() + " " + jar.toFile().length();
+  }
+}
