@@ -21,7 +21,7 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
-    <spark.version>4.1.2</spark.version>
+    <spark.version>4.1.4</spark.version>
     <hadoop.version>3.4.2</hadoop.version>
     <aws.version>2.29.52</aws.version>
     <delta.version>4.4.1</delta.version>

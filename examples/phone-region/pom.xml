@@ -26,7 +26,7 @@
     <dependency>
       <groupId>org.apache.spark</groupId>
       <artifactId>spark-sql_2.13</artifactId>
-      <version>4.1.2</version>
+      <version>4.1.4</version>
       <scope>provided</scope>
     </dependency>
     <dependency>
