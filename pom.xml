@@ -14,7 +14,7 @@
   <modules>
     <module>spark-app/api</module>
     <module>spark-app/core</module>
-    <module>spark-app/connectors/debezium</module>
+    <module>spark-app/connectors</module>
     <module>spark-app/bench</module>
   </modules>
 

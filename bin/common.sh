@@ -25,7 +25,7 @@ class_path() {
 
 build_if_stale() {
   command -v "$java" >/dev/null || fail "Java is missing. Install a JDK 17, as with: apt install default-jdk"
-  if [[ -f $target/weft.jar && -z $(find "$home"/{pom.xml,conf/demo.*} "$home"/spark-app/{api,core,connectors/*}/{pom.xml,src/main} \
+  if [[ -f $target/weft.jar && -z $(find "$home"/{pom.xml,conf/demo.*} "$home"/spark-app/{api/,core/,connectors/*/}{pom.xml,src/main} \
     -newer "$target/weft.jar" -print -quit) ]]; then
     return
   fi

@@ -104,17 +104,20 @@ start_mariadb() {
 
 launch_mariadb() {
   "${mariadb_command[@]}" "$@" >>"$scratch/mariadb.log" 2>&1 </dev/null &
-  mariadb_pid=$!
-  server_pids+=("$mariadb_pid")
+  server_pids+=($!)
   MYSQL_PWD=$server_password await "$scratch/mariadb.log" \
     mariadb --no-defaults --host 127.0.0.1 --port "$mariadb_port" --user weft --execute 'DO 1'
 }
 
-# These two take "crash" or "stop".
-restart_mariadb() {
-  kill -s "$([[ $1 == crash ]] && echo KILL || echo TERM)" "$mariadb_pid"
-  wait "$mariadb_pid" || true
+# This, and each restart, takes "crash" or "stop".
+end_last_server() {
+  kill -s "$([[ $1 == crash ]] && echo KILL || echo TERM)" "${server_pids[-1]}"
+  wait "${server_pids[-1]}" || true
   unset 'server_pids[-1]'
+}
+
+restart_mariadb() {
+  end_last_server "$1"
   launch_mariadb
 }
 
@@ -155,4 +158,69 @@ start_pushgateway() {
   server_pids+=($!)
   await "$scratch/pushgateway.log" listens "$port" || return 1
   export WEFT_TEST_PUSHGATEWAY_PORT=$port
+}
+
+rabbitmq_bin=/usr/lib/rabbitmq/bin
+provide_rabbitmq() {
+  [[ -x $rabbitmq_bin/rabbitmq-server ]] || install_packages rabbitmq-server
+}
+
+start_rabbitmq() {
+  provide_rabbitmq || return 1
+  local folder=$scratch/rabbitmq mapper_port
+  mkdir "$folder"
+  rabbitmq_port=$(free_port)
+  mapper_port=$(free_port)
+  epmd -address 127.0.0.1 -port "$mapper_port" >"$folder/mapper.log" 2>&1 </dev/null &
+  server_pids+=($!)
+  printf '%s\n' "listeners.tcp.1 = 127.0.0.1:$rabbitmq_port" "default_user = weft" "default_pass = $server_password" \
+    "log.console = true" >"$folder/rabbitmq.conf"
+  echo '[rabbitmq_consistent_hash_exchange].' >"$folder/plugins"
+  # With input allowed, the script becomes the server, and so has its process id.
+  rabbitmq_command=(env "HOME=$folder" "ERL_EPMD_PORT=$mapper_port" RABBITMQ_ALLOW_INPUT=1 RABBITMQ_NODENAME=weft@localhost
+    "RABBITMQ_DIST_PORT=$(free_port)" "RABBITMQ_CONFIG_FILE=$folder/rabbitmq.conf" "RABBITMQ_ENABLED_PLUGINS_FILE=$folder/plugins"
+    "RABBITMQ_MNESIA_BASE=$folder/data" "RABBITMQ_LOG_BASE=$folder" "RABBITMQ_CONF_ENV_FILE=$folder/none"
+    "RABBITMQ_SERVER_ADDITIONAL_ERL_ARGS=-noinput -kernel inet_dist_use_interface {127,0,0,1}" "$rabbitmq_bin/rabbitmq-server")
+  launch_rabbitmq || return 1
+  export WEFT_TEST_RABBITMQ_PORT=$rabbitmq_port
+}
+
+launch_rabbitmq() {
+  (cd "$scratch/rabbitmq" && exec "${rabbitmq_command[@]}") >>"$scratch/rabbitmq.log" 2>&1 </dev/null &
+  server_pids+=($!)
+  await "$scratch/rabbitmq.log" listens "$rabbitmq_port"
+}
+
+restart_rabbitmq() {
+  end_last_server "$1"
+  launch_rabbitmq
+}
+
+kafka_jars=$home/target/kafka
+provide_kafka() {
+  local pom=$home/spark-app/core/src/test/kafka-server.xml
+  cmp -s "$pom" "$kafka_jars/pom.xml" && return
+  echo "Installing Kafka" >&2
+  rm -rf "$kafka_jars"
+  maven --quiet --file "$pom" org.apache.maven.plugins:maven-dependency-plugin:3.8.1:copy-dependencies \
+    "-DoutputDirectory=$kafka_jars" >&2 && cp "$pom" "$kafka_jars/pom.xml"
+}
+
+start_kafka() {
+  provide_kafka || return 1
+  local folder=$scratch/kafka port controller_port
+  local kafka=("$java" -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp "$kafka_jars/*")
+  mkdir "$folder"
+  port=$(free_port)
+  controller_port=$(free_port)
+  printf '%s\n' process.roles=broker,controller node.id=1 "controller.quorum.voters=1@127.0.0.1:$controller_port" \
+    "listeners=PLAINTEXT://127.0.0.1:$port,CONTROLLER://127.0.0.1:$controller_port" controller.listener.names=CONTROLLER \
+    "log.dirs=$folder/data" auto.create.topics.enable=false controlled.shutdown.enable=false offsets.topic.replication.factor=1 \
+    transaction.state.log.{replication.factor,min.isr,num.partitions}=1 >"$folder/server.properties"
+  "${kafka[@]}" kafka.tools.StorageTool format --cluster-id weft-tests-of-kafka-0w --config "$folder/server.properties" \
+    >"$folder/log" 2>&1 || { tail "$folder/log" >&2 && return 1; }
+  "${kafka[@]}" kafka.Kafka "$folder/server.properties" >"$folder/log" 2>&1 </dev/null &
+  server_pids+=($!)
+  await "$folder/log" listens "$port" || return 1
+  export WEFT_TEST_KAFKA_PORT=$port
 }

@@ -33,6 +33,27 @@ groups:
         annotations:
           summary: "{{ $labels.pipeline }}: changes take over two minutes longer than --every to reach gold. Run weft status."
 
+      # Each run takes all that waits when it begins, so only a backlog that outlasts runs counts.
+      - alert: WeftQueueBacklog
+        expr: weft_queue_waiting_messages > 100000
+        for: 30m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.pipeline }}: messages for {{ $labels.table }} pile up. Run weft status."
+
+      - alert: WeftQueueUnacknowledged
+        expr: weft_queue_unacknowledged_messages > 0
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.pipeline }}: {{ $labels.table }} takes messages and cannot store them. Run weft status."
+
+      - alert: WeftDeadLetters
+        expr: weft_queue_dead_messages > 0
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.pipeline }}: {{ $labels.table }} lacks messages that are dead letters. Mend the cause, and run weft replay."
+
       # Without its metrics, no other rule can fire for a pipeline.
       - alert: WeftMetricsMissing
         expr: |

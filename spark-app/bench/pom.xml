@@ -31,6 +31,14 @@
       <scope>provided</scope>
     </dependency>
     <dependency>
+      <groupId>com.rabbitmq</groupId>
+      <artifactId>amqp-client</artifactId>
+      <version>5.38.0</version>
+      <exclusions>
+        <exclusion><groupId>*</groupId><artifactId>*</artifactId></exclusion>
+      </exclusions>
+    </dependency>
+    <dependency>
       <groupId>io.trino.tpch</groupId>
       <artifactId>tpch</artifactId>
       <version>1.2</version>

@@ -5,25 +5,19 @@
   <modelVersion>4.0.0</modelVersion>
   <parent>
     <groupId>dev.weft</groupId>
-    <artifactId>weft-parent</artifactId>
+    <artifactId>weft-connectors</artifactId>
     <version>0.1.0</version>
-    <relativePath>../../../pom.xml</relativePath>
   </parent>
 
   <artifactId>weft-debezium</artifactId>
   <description>Reads a database's log with Debezium, in a class loader of its own.</description>
 
   <properties>
+    <connector>debezium</connector>
     <debezium.version>3.7.1.Final</debezium.version>
   </properties>
 
   <dependencies>
-    <dependency>
-      <groupId>dev.weft</groupId>
-      <artifactId>weft-api</artifactId>
-      <version>${project.version}</version>
-      <scope>provided</scope>
-    </dependency>
     <dependency>
       <groupId>io.debezium</groupId>
       <artifactId>debezium-embedded</artifactId>
@@ -60,30 +54,4 @@
       <scope>provided</scope>
     </dependency>
   </dependencies>
-
-  <build>
-    <plugins>
-      <plugin>
-        <artifactId>maven-jar-plugin</artifactId>
-        <configuration>
-          <outputDirectory>${project.build.directory}/debezium</outputDirectory>
-        </configuration>
-      </plugin>
-      <plugin>
-        <artifactId>maven-dependency-plugin</artifactId>
-        <executions>
-          <execution>
-            <phase>package</phase>
-            <goals><goal>copy-dependencies</goal></goals>
-            <configuration>
-              <includeScope>runtime</includeScope>
-              <stripVersion>true</stripVersion>
-              <overWriteReleases>true</overWriteReleases>
-              <outputDirectory>${project.build.directory}/debezium</outputDirectory>
-            </configuration>
-          </execution>
-        </executions>
-      </plugin>
-    </plugins>
-  </build>
 </project>

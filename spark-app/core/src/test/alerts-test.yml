@@ -39,3 +39,19 @@ tests:
         exp_samples:
           - { labels: '{pipeline="slow"}', value: 1 }
           - { labels: '{pipeline="stopped"}', value: 1 }
+
+  - name: one table drains its queue, one falls behind, one is stuck, and one has dead letters
+    interval: 1m
+    input_series:
+      - { series: 'weft_queue_waiting_messages{table="burst"}', values: 0x20 500000x10 0x30 }
+      - { series: 'weft_queue_waiting_messages{table="behind"}', values: 200000x60 }
+      - { series: 'weft_queue_unacknowledged_messages{table="stuck"}', values: 7x60 }
+      - { series: 'weft_queue_dead_messages{table="burst"}', values: 0x60 }
+      - { series: 'weft_queue_dead_messages{table="lossy"}', values: 0x39 1x20 }
+    promql_expr_test:
+      - expr: count by (alertname, table) (ALERTS{table!="",alertstate="firing"})
+        eval_time: 45m
+        exp_samples:
+          - { labels: '{alertname="WeftQueueBacklog",table="behind"}', value: 1 }
+          - { labels: '{alertname="WeftQueueUnacknowledged",table="stuck"}', value: 1 }
+          - { labels: '{alertname="WeftDeadLetters",table="lossy"}', value: 1 }

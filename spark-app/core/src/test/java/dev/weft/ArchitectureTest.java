@@ -26,6 +26,7 @@ class ArchitectureTest {
           "transform",
           "source",
           "files",
+          "messages",
           "lake",
           "plan",
           "history",

@@ -26,6 +26,7 @@ public final class Bench implements Callable<Integer> {
     TABLES,
     PUBLISH,
     LATENCY,
+    QUEUE,
     LOAD,
     IDLE,
     RECENT,
@@ -35,8 +36,8 @@ public final class Bench implements Callable<Integer> {
   @Parameters(
       paramLabel = "CASE",
       description =
-          "extract, skew, even, hang, tables, publish, latency, load, idle, recent, scattered"
-              + " (default: all)")
+          "extract, skew, even, hang, tables, publish, latency, queue, load, idle, recent,"
+              + " scattered (default: all)")
   private List<Case> cases = List.of(Case.values());
 
   @Option(names = "--scale", description = "1, the default, is 6 million lines.")
@@ -61,7 +62,7 @@ public final class Bench implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    if (!cases.equals(List.of(Case.LATENCY))) {
+    if (!List.of(Case.LATENCY, Case.QUEUE).containsAll(cases)) {
       System.err.println("Loading the source at scale " + scale);
       SourceData.load(scale);
     }
@@ -88,6 +89,9 @@ public final class Bench implements Callable<Integer> {
     }
     if (cases.contains(Case.LATENCY)) {
       new Latency(race.processes()).run();
+    }
+    if (cases.contains(Case.QUEUE)) {
+      new Backlog(race.processes(), (int) (scale * 1_000_000), runs).run();
     }
     if (cases.stream().anyMatch(chosen -> chosen.compareTo(Case.LOAD) >= 0)) {
       workload.runs(cases);

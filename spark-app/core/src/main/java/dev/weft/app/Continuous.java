@@ -184,8 +184,10 @@ public final class Continuous {
               .perform(plan, constants, own.lease(), cancellation, this::judge)
               .outcome();
       boolean succeeded = outcome.status() == RunOutcome.Status.SUCCEEDED;
-      if (succeeded) {
+      if (outcome.tables().stream().noneMatch(table -> table.mode() == TableOutcome.Mode.FAILED)) {
         request = request.afterFirstRun();
+      }
+      if (succeeded) {
         new Monitoring(workspace.pipeline(), news)
             .sendPace(
                 new Pace(

@@ -63,6 +63,7 @@ record Execution(
               return told.get() != Telling.NOTHING;
             });
     Monitoring monitoring = new Monitoring(workspace.pipeline(), warnings);
+    monitoring.sendQueues(workspace.queueStates());
     if (told.get() == Telling.RECORD_AND_MESSAGES) {
       // First, since a cancelled run has few seconds left.
       monitoring.ended(outcome);

@@ -1,6 +1,5 @@
 package dev.weft.app;
 
-import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.plan.Planner;
@@ -68,14 +67,14 @@ final class WatchedFile {
       }
       adopt(edited, now);
       news.accept(request.file() + " was edited, and counts from now on.");
-    } catch (Mistake | Failure broken) {
-      if (!now.equals(refusedContents) || !refusal.equals(broken.getMessage())) {
-        news.accept(
-            "The edit is not taken, and the pipeline goes on as it was:\n" + broken.getMessage());
+    } catch (Exception broken) {
+      String why = pipeline().secrets().mask(String.valueOf(broken.getMessage()));
+      if (!now.equals(refusedContents) || !refusal.equals(why)) {
+        news.accept("The edit is not taken, and the pipeline goes on as it was:\n" + why);
       }
       refusedContents = now;
       refusedAt = Instant.now();
-      refusal = String.valueOf(broken.getMessage());
+      refusal = why;
     }
   }
 

@@ -5,6 +5,7 @@ import static java.util.stream.Collectors.joining;
 import dev.weft.api.RunListener;
 import dev.weft.api.RunOutcome;
 import dev.weft.history.Health;
+import dev.weft.messages.QueueState;
 import dev.weft.observe.Monitoring;
 import dev.weft.pipeline.Busy;
 import dev.weft.pipeline.Failure;
@@ -224,6 +225,24 @@ public final class Weft {
     return logs;
   }
 
+  /** Asks the brokers. One that does not answer is a warning. */
+  public List<QueueState> queues(Pipeline pipeline) {
+    if (!QueueTables.anyIn(pipeline)) {
+      return List.of();
+    }
+    try (Workspace workspace = new Workspace(pipeline.file(), PipelineReader::readForScheduler)) {
+      return new QueueTables(workspace).states(warnings);
+    }
+  }
+
+  /** Sends a table's dead letters back to their queues, and gives their number. */
+  public long replay(Path file, String table) {
+    try (Workspace workspace = new Workspace(file)) {
+      workspace.problems().throwIfAny();
+      return new QueueTables(workspace).replay(table);
+    }
+  }
+
   /** Also serves a source that no longer has {@code changes = log}. */
   public void dropSlots(Path file, Optional<String> only, Consumer<String> reader) {
     Problems problems = new Problems();
@@ -279,8 +298,10 @@ public final class Weft {
   }
 
   /** Sends the metrics, and tells the webhook of tables that are late. */
-  public void announce(Health health) {
-    new Monitoring(health.pipeline(), warnings).looked(health);
+  public void announce(Health health, List<QueueState> queues) {
+    Monitoring monitoring = new Monitoring(health.pipeline(), warnings);
+    monitoring.looked(health);
+    monitoring.sendQueues(queues);
   }
 
   /**

@@ -12,6 +12,9 @@ import dev.weft.lake.Bookkeeping;
 import dev.weft.lake.Lake;
 import dev.weft.lake.TableVersion;
 import dev.weft.lake.Turn;
+import dev.weft.messages.Brokers;
+import dev.weft.messages.MessageExtractor;
+import dev.weft.messages.QueueState;
 import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
@@ -44,6 +47,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 import java.util.function.Supplier;
@@ -55,6 +59,7 @@ final class Workspace implements AutoCloseable {
   private final Problems problems = new Problems();
   private final ClassLoader callersLoader = Thread.currentThread().getContextClassLoader();
   private @Nullable Map<String, Extractor> extractors;
+  private final List<QueueState> queueStates = new CopyOnWriteArrayList<>();
   private final Pipeline pipeline;
   private final Plugins plugins;
   private final SparkSession session;
@@ -69,7 +74,9 @@ final class Workspace implements AutoCloseable {
 
   Workspace(Path file, BiFunction<Path, Problems, Pipeline> reader) {
     Pipeline written = reader.apply(file, problems);
-    Plugins loaded = Plugins.load(new Place(file.toString(), 0, "").folder(), problems);
+    Plugins loaded =
+        Plugins.load(
+            new Place(file.toString(), 0, "").folder(), Brokers.jarsFor(written), problems);
     session = Sessions.open(written, loaded, problems);
     // Spark and JDBC find the classes of plugins through the thread.
     Thread.currentThread().setContextClassLoader(loaded.classLoader());
@@ -122,7 +129,12 @@ final class Workspace implements AutoCloseable {
                         () ->
                             source
                                 .plugin()
-                                .map(use -> PluginExtractor.of(use, plugins, pipeline, session))
+                                .map(
+                                    use ->
+                                        source.broker().isPresent()
+                                            ? new MessageExtractor(
+                                                source, pipeline, session, queueStates::add)
+                                            : PluginExtractor.of(use, plugins, pipeline, session))
                                 .orElseGet(() -> database(source)))
                     .ifPresent(extractor -> made.put(name, extractor)));
     for (Table table : pipeline.tables()) {
@@ -139,7 +151,12 @@ final class Workspace implements AutoCloseable {
     return made;
   }
 
-  private String storedPosition(Table table) {
+  /** How a run has left the queues. */
+  List<QueueState> queueStates() {
+    return queueStates;
+  }
+
+  String storedPosition(Table table) {
     return lake.table(table)
         .latest()
         .flatMap(TableVersion::bookkeeping)

@@ -1,6 +1,7 @@
 package dev.weft.cli;
 
 import dev.weft.history.Health;
+import dev.weft.messages.QueueState;
 import dev.weft.observe.StatusReport;
 import dev.weft.source.RetainedLog;
 import java.nio.file.Path;
@@ -29,12 +30,15 @@ final class StatusCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     Health health = parent.weft().status(file);
+    List<QueueState> queues = parent.weft().queues(health.pipeline());
     if (notifies) {
-      parent.weft().announce(health);
+      parent.weft().announce(health, queues);
     }
     List<RetainedLog> logs = parent.weft().retainedLogs(health.pipeline());
     parent.print(
-        json ? List.of(StatusReport.json(health, logs)) : StatusReport.lines(health, logs));
+        json
+            ? List.of(StatusReport.json(health, logs, queues))
+            : StatusReport.lines(health, logs, queues));
     return health.late().isEmpty() ? WeftCommand.DONE : WeftCommand.DIFFERENT;
   }
 }

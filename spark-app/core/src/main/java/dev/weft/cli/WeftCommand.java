@@ -50,6 +50,7 @@ import picocli.CommandLine.Parameters;
       StatusCommand.class,
       MaintainCommand.class,
       DropSlotCommand.class,
+      ReplayCommand.class,
       ManifestCommand.class,
       ScheduleCommand.class,
       LineageCommand.class,

@@ -7,6 +7,7 @@ import java.util.Optional;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddCDCFile;
+import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.CommitInfo;
 import org.apache.spark.sql.delta.actions.FileAction;
 import scala.Option;
@@ -47,7 +48,37 @@ record Commits(boolean allFound, List<List<Action>> actions) {
   boolean recordedTheirRows() {
     return actions.stream()
         .filter(Commits::changesRows)
-        .allMatch(commit -> commit.stream().anyMatch(AddCDCFile.class::isInstance));
+        .allMatch(
+            commit -> isAppend(commit) || commit.stream().anyMatch(AddCDCFile.class::isInstance));
+  }
+
+  /** The files of the commits that only added rows, which need no change file. */
+  List<AddFile> appendedFiles() {
+    return actions.stream()
+        .filter(Commits::isAppend)
+        .flatMap(List::stream)
+        .filter(AddFile.class::isInstance)
+        .map(AddFile.class::cast)
+        .toList();
+  }
+
+  // Any other commit of new files alone may also have changed the columns.
+  private static boolean isAppend(List<Action> commit) {
+    return commit.stream()
+            .allMatch(
+                action ->
+                    !(action instanceof FileAction)
+                        || (action instanceof AddFile file
+                            && file.dataChange()
+                            && file.deletionVector() == null))
+        && commit.stream()
+            .anyMatch(
+                action ->
+                    action instanceof CommitInfo info
+                        && info.operationParameters() != null
+                        && info.operationParameters()
+                            .get("mode")
+                            .exists(mode -> mode.contains("Append")));
   }
 
   List<AddCDCFile> changeFiles() {

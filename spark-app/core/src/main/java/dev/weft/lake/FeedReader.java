@@ -1,10 +1,13 @@
 package dev.weft.lake;
 
+import static org.apache.spark.sql.functions.lit;
+
 import dev.weft.transform.Change;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
+import java.util.stream.Stream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
@@ -13,6 +16,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.actions.AddCDCFile;
+import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.DataTypes;
 
@@ -56,8 +60,12 @@ final class FeedReader {
             : now.at(consumed.version() + commits.quietAtFirst()).orElseGet(found::get);
     boolean recorded = commits.recordedTheirRows();
     List<Path> files =
-        (recorded ? commits.changeFiles() : before.files())
-            .stream().map(file -> file.absolutePath(log)).toList();
+        (recorded
+                ? Stream.<FileAction>concat(
+                    commits.changeFiles().stream(), commits.appendedFiles().stream())
+                : before.files().stream())
+            .map(file -> file.absolutePath(log))
+            .toList();
     if (!allExist(log, files)) {
       return new Feed.Lost("has had its changes vacuumed");
     } else if (!recorded) {
@@ -68,10 +76,14 @@ final class FeedReader {
     }
     Dataset<Row> images =
         LakeTable.readFiles(session, files, now.schema().add(CHANGE_TYPE, DataTypes.StringType));
-    Column isOld = functions.col(CHANGE_TYPE).isin("delete", "update_preimage");
+    // An appended file lacks the column.
+    Column isOld =
+        functions
+            .coalesce(functions.col(CHANGE_TYPE), lit("insert"))
+            .isin("delete", "update_preimage");
     return new Feed.Known(
         new Change(images.where(isOld), images.where(functions.not(isOld)), before::asInput),
-        estimateRows(commits.changeFiles()),
+        estimateRows(commits.changeFiles()) + TableVersion.rowsIn(commits.appendedFiles()),
         false);
   }
 

@@ -150,6 +150,10 @@ public final class LakeTable {
               actions);
     } else if (write instanceof Write.Publish publish) {
       counts = replace(transaction, expected, publish.load().files(), publish.check(), actions);
+    } else if (write instanceof Write.Append append) {
+      List<AddFile> added = writeFiles(transaction, append.rows());
+      actions.addAll(added);
+      counts = new Difference.Counts(TableVersion.rowsIn(added), 0, 0);
     } else if (write instanceof Write.Merge merge) {
       actions.addAll(
           new MergeWriter(transaction, expected.orElseThrow(), merge).write(deletionVectors));
@@ -159,7 +163,9 @@ public final class LakeTable {
         commit(
             transaction,
             actions,
-            write instanceof Write.NoRows ? SaveMode.Append : SaveMode.Overwrite);
+            write instanceof Write.NoRows || write instanceof Write.Append
+                ? SaveMode.Append
+                : SaveMode.Overwrite);
     Snapshot newest = transaction.deltaLog().unsafeVolatileSnapshot();
     TableVersion version =
         new TableVersion(

@@ -12,6 +12,9 @@ public sealed interface Write {
   /** New rows in place of all old ones. */
   record Replace(Dataset<Row> rows, Check check) implements Write {}
 
+  /** More rows. Their files are their change feed, as Delta has it for a commit that only adds. */
+  record Append(Dataset<Row> rows) implements Write {}
+
   /** The first rows of a table, which are written already. */
   record Publish(StagedLoad load, Check check) implements Write {}
 

@@ -3,6 +3,7 @@ package dev.weft.observe;
 import dev.weft.api.RunOutcome;
 import dev.weft.history.Health;
 import dev.weft.history.TableHealth;
+import dev.weft.messages.QueueState;
 import dev.weft.pipeline.Pipeline;
 import io.prometheus.metrics.expositionformats.PrometheusTextFormatWriter;
 import io.prometheus.metrics.model.snapshots.GaugeSnapshot;
@@ -13,6 +14,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.IOException;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.List;
 import java.util.Optional;
 import java.util.function.Function;
 
@@ -52,6 +54,29 @@ final class Metrics {
                 "The value of --every.",
                 pace.every().toMillis() / 1000.0,
                 labels)));
+  }
+
+  static byte[] text(Pipeline pipeline, List<QueueState> queues) throws IOException {
+    GaugeSnapshot.Builder waiting =
+        GaugeSnapshot.builder()
+            .name("weft_queue_waiting_messages")
+            .help("Messages that wait for the table.");
+    GaugeSnapshot.Builder dead =
+        GaugeSnapshot.builder().name("weft_queue_dead_messages").help("Its dead letters.");
+    GaugeSnapshot.Builder open =
+        GaugeSnapshot.builder()
+            .name("weft_queue_unacknowledged_messages")
+            .help("Messages that its last run took and could not acknowledge.");
+    for (QueueState queue : queues) {
+      Labels labels = Labels.of("pipeline", pipeline.name().value(), "table", queue.table());
+      waiting.dataPoint(new GaugeDataPointSnapshot((double) queue.depth().waiting(), labels, null));
+      dead.dataPoint(new GaugeDataPointSnapshot((double) queue.depth().dead(), labels, null));
+      queue
+          .unacknowledged()
+          .ifPresent(
+              count -> open.dataPoint(new GaugeDataPointSnapshot((double) count, labels, null)));
+    }
+    return text(MetricSnapshots.of(waiting.build(), dead.build(), open.build()));
   }
 
   private static byte[] text(MetricSnapshots metrics) throws IOException {

@@ -11,6 +11,7 @@ import dev.weft.api.RunOutcome;
 import dev.weft.api.ScriptOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.history.Health;
+import dev.weft.messages.QueueState;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Text;
@@ -155,6 +156,13 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
 
   public void sendMetrics(Health health) {
     sendMetrics("", () -> Metrics.text(health));
+  }
+
+  /** Apart from the others, since only the brokers know these. */
+  public void sendQueues(List<QueueState> queues) {
+    if (!queues.isEmpty()) {
+      sendMetrics("_queues", () -> Metrics.text(pipeline, queues));
+    }
   }
 
   /** Apart from the others, which a later {@code status --notify} replaces as a whole. */

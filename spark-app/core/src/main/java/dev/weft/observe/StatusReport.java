@@ -5,6 +5,7 @@ import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import com.fasterxml.jackson.databind.node.ObjectNode;
 import dev.weft.history.Health;
 import dev.weft.history.TableHealth;
+import dev.weft.messages.QueueState;
 import dev.weft.source.RetainedLog;
 import java.time.Duration;
 import java.time.Instant;
@@ -20,11 +21,21 @@ import org.apache.commons.io.FileUtils;
 public final class StatusReport {
   private StatusReport() {}
 
-  public static List<String> lines(Health health, List<RetainedLog> logs) {
+  public static List<String> lines(Health health, List<RetainedLog> logs, List<QueueState> queues) {
     List<String> lines = new ArrayList<>();
     for (TableHealth table : health.tables()) {
       lines.add(freshness(table, health.at()));
       remarks(table).forEach(remark -> lines.add("  " + remark));
+      queues.stream()
+          .filter(queue -> queue.table().equals(table.table().name()))
+          .map(QueueState::depth)
+          .forEach(
+              depth ->
+                  lines.add(
+                      "  %s waiting, %s"
+                          .formatted(
+                              Words.count(depth.waiting(), "message"),
+                              Words.count(depth.dead(), "dead letter"))));
     }
     logs.forEach(
         log ->
@@ -57,7 +68,7 @@ public final class StatusReport {
     return lines;
   }
 
-  public static String json(Health health, List<RetainedLog> logs) {
+  public static String json(Health health, List<RetainedLog> logs, List<QueueState> queues) {
     ObjectNode json =
         JsonNodeFactory.instance.objectNode().put("pipeline", health.pipeline().name().value());
     ArrayNode tables = json.putArray("tables");
@@ -85,6 +96,14 @@ public final class StatusReport {
                     .put("status", run.status())
                     .put("started_at", run.startedAt().toString())
                     .put("seconds", run.seconds()));
+    ArrayNode depths = json.putArray("queues");
+    queues.forEach(
+        queue ->
+            depths
+                .addObject()
+                .put("table", queue.table())
+                .put("waiting", queue.depth().waiting())
+                .put("dead", queue.depth().dead()));
     ArrayNode retained = json.putArray("logs");
     logs.forEach(
         log -> retained.addObject().put("source", log.source()).put("retained_bytes", log.bytes()));

@@ -28,6 +28,10 @@ final class BronzeReader {
     boolean isPlugins =
         Optional.ofNullable(sources.get(source)).flatMap(Source::plugin).isPresent();
     List<String> own = Stream.of(KEYS, TableReader.COMMON_KEYS).flatMap(List::stream).toList();
+    Optional<Messages> messages =
+        Optional.ofNullable(sources.get(source))
+            .flatMap(Source::broker)
+            .map(broker -> Messages.read(section, broker));
     if (!isPlugins) {
       section.allowOnly(
           Stream.of(own, OF_DATABASES, FileSource.KEYS).flatMap(List::stream).toList());
@@ -44,7 +48,8 @@ final class BronzeReader {
         header,
         isFile ? "the files of " + header.name() : source,
         isFile ? FileSource.read(section) : Optional.empty(),
-        (isPlugins ? section : section.withoutKeys()).givenBeside(own),
+        messages,
+        (isPlugins && messages.isEmpty() ? section : section.withoutKeys()).givenBeside(own),
         database.filled("table").map(Text::value),
         database.sql("query").map(Text::value),
         database.sql("where").map(Text::value),

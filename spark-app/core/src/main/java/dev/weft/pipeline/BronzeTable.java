@@ -16,6 +16,7 @@ public record BronzeTable(
     Table.Header header,
     String source,
     Optional<FileSource> file,
+    Optional<Messages> messages,
     Given settings,
     Optional<String> table,
     Optional<String> query,
@@ -42,7 +43,11 @@ public record BronzeTable(
               from == null ? header.places() : from.places();
           case WRONG_TABLE, UNREADABLE -> header.places();
         };
-    return new Problem(places.of(fault.key()), String.valueOf(fault.getMessage()));
+    return new Problem(
+        places.of(fault.key()),
+        messages.isPresent()
+            ? pipeline.secrets().mask(String.valueOf(fault.getMessage()))
+            : String.valueOf(fault.getMessage()));
   }
 
   @Override
@@ -62,6 +67,7 @@ public record BronzeTable(
     return new BronzeTable(
         header.withoutDescriptions(),
         source,
+        Optional.empty(),
         Optional.empty(),
         none,
         Optional.empty(),

@@ -157,7 +157,10 @@ public final class PipelineReader {
 
   private static Source source(Section parent, String name) {
     Section source = parent.section(name);
-    if (source.text("type").filter(type -> !type.value().equals("jdbc")).isPresent()) {
+    Optional<Text> type = source.text("type").filter(written -> !written.value().equals("jdbc"));
+    Optional<Source.Queueing> broker =
+        type.flatMap(written -> Source.brokerCalled(written.value()));
+    if (type.isPresent() && broker.isEmpty()) {
       return new Source(
           name,
           source.places(),
@@ -171,7 +174,14 @@ public final class PipelineReader {
           Optional.empty(),
           Optional.of(PluginUse.read(source)));
     }
-    source.allowOnly(SOURCE_KEYS);
+    source.allowOnly(
+        broker
+            .map(
+                kind ->
+                    kind == Source.Queueing.KAFKA
+                        ? List.of("type", "url", "options")
+                        : List.of("type", "url", "user", "password"))
+            .orElse(SOURCE_KEYS));
     Map<String, String> properties = plain(source.freeKeys("options"));
     for (String key : List.of("user", "password")) {
       source.text(key).ifPresent(text -> properties.put(key, text.value()));
@@ -190,7 +200,7 @@ public final class PipelineReader {
         source.flag("copy").orElse(true),
         source.choice("changes", Source.Changes.class).equals(Optional.of(Source.Changes.LOG)),
         slot(source),
-        Optional.empty());
+        type.map(written -> new PluginUse(written, new Given(source.place(), Map.of()))));
   }
 
   private static Optional<String> slot(Section source) {

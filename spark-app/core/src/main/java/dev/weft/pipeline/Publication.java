@@ -5,22 +5,29 @@ import java.util.Map;
 import java.util.Optional;
 
 /**
- * A table's copy in a database.
+ * A table's copy in a database, or the exchange that hears of its changes.
  *
  * @param to names the database among the sources
  * @param schema empty for the user's own
  */
-public record Publication(String to, String schema, String table, Place place) {
+public record Publication(String to, String schema, String table, boolean isExchange, Place place) {
   static Optional<Publication> read(Section owner, String ownerName, Map<String, Source> sources) {
     if (!owner.has("publish")) {
       return Optional.empty();
     }
     Section section = owner.section("publish");
-    section.allowOnly(List.of("to", "table"));
+
     String to = section.required("to").value();
     if (!to.isEmpty() && !sources.containsKey(to)) {
       section.complain("to", Names.unknown("source", to, sources.keySet()));
     }
+    if (sources.containsKey(to)
+        && sources.get(to).broker().equals(Optional.of(Source.Queueing.RABBITMQ))) {
+      section.allowOnly(List.of("to", "exchange"));
+      return Optional.of(
+          new Publication(to, "", section.required("exchange").value(), true, section.place()));
+    }
+    section.allowOnly(List.of("to", "table"));
     String written = section.filled("table").map(Text::value).orElse(ownerName);
     if (!written.matches("([^.]+\\.)?[^.]+")) {
       section.complain("table", "is no table's name.\nWrite TABLE or \"SCHEMA.TABLE\".");
@@ -31,6 +38,7 @@ public record Publication(String to, String schema, String table, Place place) {
                 to,
                 written.substring(0, Math.max(0, dot)),
                 written.substring(dot + 1),
+                false,
                 section.place()))
         .filter(publication -> sources.containsKey(to));
   }

@@ -10,7 +10,7 @@ import java.util.stream.Stream;
 /** Passwords and the like, kept only to strike them from what drivers and Spark say. */
 public final class Secrets implements Serializable {
   private static final long serialVersionUID = 1L;
-  private static final String SECRET_KEY = "(?:password|passwd|pwd|secret|token|credential)";
+  private static final String SECRET_KEY = "(?:password|passwd|pwd|secret|token|credential|jaas)";
   private static final Pattern KEY = Pattern.compile("(?i)" + SECRET_KEY);
   private static final List<Pattern> IN_URL =
       List.of(

@@ -27,6 +27,22 @@ public record Source(
   public static final Duration DEFAULT_STALL_TIMEOUT = Duration.ofSeconds(10);
   public static final int DEFAULT_MAX_CONNECTIONS = 5;
 
+  /** The types of source that are brokers. */
+  public enum Queueing {
+    RABBITMQ,
+    KAFKA
+  }
+
+  /** Such a source counts as a plugin's, and has a URL and properties all the same. */
+  public Optional<Queueing> broker() {
+    return plugin.flatMap(use -> brokerCalled(use.type().value()));
+  }
+
+  static Optional<Queueing> brokerCalled(String type) {
+    return Optional.ofNullable(
+        org.apache.commons.lang3.EnumUtils.getEnumIgnoreCase(Queueing.class, type));
+  }
+
   /** The values of the key {@code changes}. */
   enum Changes {
     QUERY,

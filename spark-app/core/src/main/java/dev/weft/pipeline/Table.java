@@ -32,6 +32,11 @@ public sealed interface Table
     return header().layer();
   }
 
+  /** Whether its rows come from a broker, and so cannot be read again. */
+  default boolean isOfMessages() {
+    return this instanceof BronzeTable copy && copy.messages().isPresent();
+  }
+
   default Place place() {
     return header().places().section();
   }

@@ -52,6 +52,7 @@ final class TableReader {
           outlets.stream().filter(outlet -> outlet.layer() == layer).toList(),
           sources);
     }
+    Messages.requireOwnQueues(reader.tables.values(), sources, problems);
     if (reader.tables.isEmpty()) {
       problems.add(
           root.place(),

@@ -4,7 +4,10 @@ import dev.weft.api.Extractor;
 import dev.weft.api.SourceException;
 import dev.weft.api.TableRequest;
 import dev.weft.api.TableShape;
+import dev.weft.messages.Carryover;
+import dev.weft.messages.MessageExtractor;
 import dev.weft.pipeline.BronzeTable;
+import dev.weft.pipeline.Messages;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.ParameterValues;
 import dev.weft.pipeline.Pipeline;
@@ -18,6 +21,7 @@ import java.util.Map;
 import java.util.Optional;
 import java.util.Set;
 import java.util.stream.Stream;
+import org.apache.spark.sql.types.StructType;
 
 /** Asks the sources for the shapes of the bronze tables. A source that fails is asked only once. */
 final class BronzeResolver {
@@ -79,12 +83,27 @@ final class BronzeResolver {
     }
   }
 
+  /** Throws a mistake if an edit would discard stored messages. */
+  void requireNoLoss(BronzeTable table, StructType stored) {
+    if (extractors.get(table.source()) instanceof MessageExtractor broker) {
+      new Carryover(table, broker.decoding(table.name())).check(stored);
+    } else if (stored.getFieldIndex(Messages.ID).isDefined()) {
+      throw new Mistake(
+          table.place(),
+          "is in the lake with messages, which cannot be read again.\n"
+              + "Choose another name, or remove its folder.");
+    }
+  }
+
   Optional<Problem> unreachable(BronzeTable table) {
     return Optional.ofNullable(
         unreachableSources.getOrDefault(table.source(), notYet.get(table.name())));
   }
 
   private boolean isComplete(BronzeTable table) {
+    if (table.messages().filter(messages -> messages.schemas().isEmpty()).isPresent()) {
+      return false;
+    }
     Source source = pipeline.sources().get(table.source());
     return source == null
         || source.plugin().isPresent()

@@ -1,5 +1,7 @@
 package dev.weft.plan;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.api.Calculator;
 import dev.weft.api.Extractor;
 import dev.weft.lake.TableVersion;
@@ -149,6 +151,10 @@ public final class Planner {
 
   private void resolveBronze(BronzeTable table, boolean awaitsScript) {
     Optional<BronzeResolver.Described> found = bronze.resolve(table, awaitsScript);
+    if (found.isPresent() && stored.containsKey(table.name())) {
+      problems.passes(
+          () -> bronze.requireNoLoss(table, requireNonNull(stored.get(table.name())).schema()));
+    }
     Shape shape = found.map(BronzeResolver.Described::shape).orElse(Shape.UNKNOWN);
     Screen screen = screen(table, shape);
     if (found.isEmpty()) {

@@ -13,10 +13,7 @@ import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
 import java.util.stream.Stream;
 
-/**
- * Loads a connector when it is first needed, and keeps it for the life of the process. Its class
- * loader sees none of Spark's libraries, so their versions cannot clash.
- */
+/** Finds the jars of a connector, which only a pipeline that needs it loads. */
 public final class Connectors {
   private static final Map<Path, ClassLoader> LOADERS = new ConcurrentHashMap<>();
   private static final List<String> SHARED =
@@ -36,6 +33,9 @@ public final class Connectors {
         .findFirst();
   }
 
+  /**
+   * Is kept for the life of the process, and sees none of Spark's libraries, so that none clash.
+   */
   public static ClassLoader loaderOf(Path folder) {
     return LOADERS.computeIfAbsent(folder, Connectors::isolate);
   }
@@ -50,16 +50,20 @@ public final class Connectors {
                 : super.findClass(name);
           }
         };
+    return new URLClassLoader(
+        jarsIn(folder).stream().map(Plugins::url).toArray(URL[]::new), shared);
+  }
+
+  public static List<Path> jarsIn(Path folder) {
     try (Stream<Path> files = Files.list(folder)) {
-      return new URLClassLoader(
-          files
-              .filter(file -> file.toString().endsWith(".jar"))
-              .sorted()
-              .map(Plugins::url)
-              .toArray(URL[]::new),
-          shared);
+      return files.filter(file -> file.toString().endsWith(".jar")).sorted().toList();
     } catch (IOException e) {
       throw new UncheckedIOException(e);
     }
+  }
+
+  public static String missing(String name) {
+    return "needs Weft's connector \"%1$s\".\nCopy the folder spark-app/connectors/%1$s/target/%1$s into plugins/."
+        .formatted(name);
   }
 }

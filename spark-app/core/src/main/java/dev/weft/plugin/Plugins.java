@@ -60,6 +60,11 @@ public record Plugins(
 
   /** Loads from {@code plugins/} in the pipeline's folder and in the installation's. */
   public static Plugins load(Path pipelineFolder, Problems problems) {
+    return load(pipelineFolder, List.of(), problems);
+  }
+
+  /** The same, with the jars of connectors beside them. */
+  public static Plugins load(Path pipelineFolder, List<Path> connectors, Problems problems) {
     PluginJars found =
         new PluginJars(
             Stream.concat(
@@ -69,12 +74,12 @@ public record Plugins(
                 .distinct()
                 .toList(),
             problems);
+    List<Path> jars = Stream.concat(found.jars().stream(), connectors.stream()).toList();
     ClassLoader loader =
         new URLClassLoader(
-            found.jars().stream().map(Plugins::url).toArray(URL[]::new),
-            Plugins.class.getClassLoader());
+            jars.stream().map(Plugins::url).toArray(URL[]::new), Plugins.class.getClassLoader());
     return new Plugins(
-        found.jars(),
+        jars,
         loader,
         distinct("calculator", found.load(Calculator.class, loader), problems),
         distinct("source type", found.load(ExtractorFactory.class, loader), problems),

@@ -62,6 +62,16 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
     for (Table table : pipeline.tables()) {
       for (Publication publication : table.header().publication().stream().toList()) {
         Source source = requireNonNull(pipeline.sources().get(publication.to()));
+        if (publication.isExchange()) {
+          if (Stream.ofNullable(plan.resolved().get(table.name()))
+              .anyMatch(resolved -> resolved.key().isEmpty())) {
+            problems.add(
+                publication.place(),
+                "needs a table with a key, by which its rows are routed and replaced.\n"
+                    + "Give the table, or the one that it is made from, a \"key\".");
+          }
+          continue;
+        }
         Optional<Warehouse> warehouse = Warehouse.of(source);
         // Which schema is the user's own is not known here.
         Table earlier =
@@ -84,7 +94,7 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
         if (warehouse.isEmpty()) {
           problems.add(
               publication.place(),
-              "\"%s\" is no PostgreSQL, MySQL or MariaDB database.\nPublish to one of those."
+              "\"%s\" is no PostgreSQL, MySQL or MariaDB database, and no RabbitMQ.\nPublish to one of those."
                   .formatted(source.name()));
         } else if (earlier != null || publication.table().equalsIgnoreCase(Ledger.NAME)) {
           problems.add(
@@ -129,6 +139,9 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
 
   /** In words, how the copy stands to the lake's version. Throws a mistake if its name is taken. */
   public String standing(Table table, Optional<TableVersion> version) {
+    if (publicationOf(table).isExchange()) {
+      return Announcer.standing(pipeline, table);
+    }
     return look(
         table,
         (target, copy) -> {
@@ -254,14 +267,22 @@ public record Publisher(SparkSession session, Pipeline pipeline, Cancellation ca
       if (fault == null) {
         throw e;
       }
-      String message = cancellation.reason().orElse(String.valueOf(fault.getMessage()));
-      throw switch (fault.kind()) {
-        case WRONG_SOURCE -> new Mistake(source.places().of(fault.key()), message);
-        case WRONG_TABLE -> new Mistake(publication.place(), message);
-        case UNREACHABLE -> new Failure(source.places().section(), message);
-        case MOMENT_LOST, UNREADABLE -> new Failure(publication.place(), message);
-      };
+      throw placed(
+          fault,
+          cancellation.reason().orElse(String.valueOf(fault.getMessage())),
+          source,
+          publication);
     }
+  }
+
+  static RuntimeException placed(
+      SourceException fault, String message, Source source, Publication publication) {
+    return switch (fault.kind()) {
+      case WRONG_SOURCE -> new Mistake(source.places().of(fault.key()), message);
+      case WRONG_TABLE -> new Mistake(publication.place(), message);
+      case UNREACHABLE -> new Failure(source.places().section(), message);
+      case MOMENT_LOST, UNREADABLE -> new Failure(publication.place(), message);
+    };
   }
 
   static SourceException refusal(Endpoint endpoint, SQLException error) {

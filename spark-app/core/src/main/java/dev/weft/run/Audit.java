@@ -50,6 +50,9 @@ final class Audit {
     if (outdated.isPresent()) {
       return Finding.withoutRows(Finding.Verdict.OUTDATED, outdated.get());
     }
+    if (table.definition().isOfMessages()) {
+      return Finding.withoutRows(Finding.Verdict.NOT_COMPARABLE, "messages cannot be read again");
+    }
     StoredTable stored = found.orElseThrow();
     if (table.recipe() instanceof ResolvedTable.Copy copy) {
       return sources.use(

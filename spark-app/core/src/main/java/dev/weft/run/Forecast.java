@@ -2,6 +2,7 @@ package dev.weft.run;
 
 import dev.weft.lake.Bookkeeping;
 import dev.weft.lake.TableVersion;
+import dev.weft.messages.MessageExtractor;
 import dev.weft.plan.Periods;
 import dev.weft.plan.Plan;
 import dev.weft.plan.Refresh;
@@ -58,6 +59,12 @@ public final class Forecast {
           : owner instanceof Refresh.Merge
               ? new Refresh.Merge("follows " + hold.of())
               : new Refresh.Unchanged("so is " + hold.of());
+    }
+    if (table.recipe() instanceof ResolvedTable.Copy copy && table.definition().isOfMessages()) {
+      return sources.use(
+          copy,
+          source ->
+              MessageUpdate.forecast(table, plan.storedVersion(table), (MessageExtractor) source));
     }
     Optional<StoredTable> found = plan.storedTable(table);
     Optional<Refresh> settled = RefreshRules.anyway(table, found, options.full());

@@ -104,6 +104,7 @@ public record Inspection(
                 .definition()
                 .header()
                 .publication()
+                .filter(publication -> !publication.isExchange())
                 .map(publication -> audit.ofCopy(table, publisher())),
         (table, finding) ->
             finding.ifPresent(

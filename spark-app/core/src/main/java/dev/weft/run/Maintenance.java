@@ -15,7 +15,9 @@ import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
+import dev.weft.pipeline.Publication;
 import dev.weft.pipeline.Table;
+import dev.weft.publish.Announcer;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.JobGroup;
 import dev.weft.spark.SparkMessages;
@@ -26,6 +28,7 @@ import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
+import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 
@@ -37,7 +40,6 @@ public record Maintenance(
 
   // A commit's change files are written before it, and vacuumed by their own age.
   private static final Duration LONGEST_MERGE = Duration.ofDays(1);
-  private static final String RUNS = Lake.SYSTEM + "." + RunHistory.TABLE;
 
   /**
    * What the command line asks.
@@ -145,7 +147,9 @@ public record Maintenance(
   }
 
   LakeTable tableOf(Lake lake, String label) {
-    return definitionOf(label).map(lake::table).orElseGet(() -> lake.systemTable(RunHistory.TABLE));
+    return definitionOf(label)
+        .map(lake::table)
+        .orElseGet(() -> lake.systemTable(StringUtils.substringAfter(label, ".")));
   }
 
   private Optional<Done> maintain(Lease lease, String label, List<String> all) {
@@ -203,7 +207,18 @@ public record Maintenance(
   }
 
   List<String> everyLabel() {
-    return Stream.concat(pipeline.tables().stream().map(Table::label), Stream.of(RUNS)).toList();
+    return Stream.concat(
+            pipeline.tables().stream().map(Table::label),
+            systemTablesFor(pipeline.tables()).map(name -> Lake.SYSTEM + "." + name))
+        .toList();
+  }
+
+  static Stream<String> systemTablesFor(List<Table> tables) {
+    return tables.stream()
+            .anyMatch(
+                table -> table.header().publication().filter(Publication::isExchange).isPresent())
+        ? Stream.of(RunHistory.TABLE, Announcer.TABLE)
+        : Stream.of(RunHistory.TABLE);
   }
 
   private String labelOf(String name) {

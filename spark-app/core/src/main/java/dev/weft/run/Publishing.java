@@ -14,6 +14,7 @@ import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Table;
 import dev.weft.pipeline.TimeLimit;
+import dev.weft.publish.Announcer;
 import dev.weft.publish.Publisher;
 import dev.weft.publish.Registrar;
 import dev.weft.spark.Cancellation;
@@ -77,8 +78,10 @@ final class Publishing {
                     publication.place(),
                     table.header().timeout(),
                     own ->
-                        new Publisher(session, pipeline, own)
-                            .publish(table, version, lake.token(), full)));
+                        publication.isExchange()
+                            ? new Announcer(session, pipeline, lake).publish(table, version, full)
+                            : new Publisher(session, pipeline, own)
+                                .publish(table, version, lake.token(), full)));
   }
 
   void register(List<Table> tables) {

@@ -86,8 +86,10 @@ public final class Run {
   }
 
   private static List<String> foldersOf(Stream<Table> tables) {
+    List<Table> all = tables.toList();
     return Stream.concat(
-            Stream.of(Lake.SYSTEM + "/" + RunHistory.TABLE), tables.map(Lake::folderOf))
+            Maintenance.systemTablesFor(all).map(name -> Lake.SYSTEM + "/" + name),
+            all.stream().map(Lake::folderOf))
         .toList();
   }
 

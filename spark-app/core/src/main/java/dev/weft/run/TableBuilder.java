@@ -6,6 +6,7 @@ import dev.weft.api.TableOutcome;
 import dev.weft.lake.Consumed;
 import dev.weft.lake.Lake;
 import dev.weft.lake.TableVersion;
+import dev.weft.messages.MessageExtractor;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Problem;
@@ -105,6 +106,15 @@ final class TableBuilder {
     ResolvedTable table = requireNonNull(plan.resolved().get(definition.name()));
     if (table.recipe() instanceof ResolvedTable.Hold) {
       return requireNonNull(quarantines.get(definition.name())).get();
+    }
+    if (table.recipe() instanceof ResolvedTable.Copy copy && definition.isOfMessages()) {
+      return sources.use(
+          copy,
+          source -> {
+            MessageUpdate update =
+                new MessageUpdate(job, table, (MessageExtractor) source, options);
+            return done(definition.name(), update.execute(), update.notes());
+          });
     }
     try (Staging staging = new Staging()) {
       Target target = new Target(job, table, versions, staging);

@@ -78,7 +78,8 @@ final class Target {
                 .collect(
                     Collectors.toMap(
                         name -> name,
-                        name -> Objects.requireNonNull(versions.get(name)).asConsumed())));
+                        name -> Objects.requireNonNull(versions.get(name)).asConsumed())),
+            job.plan().storedVersion(table));
     quarantine = job.plan().quarantineOf(table).map(held -> new Quarantine(job, held));
     verdicts = new Verdicts(before().failing());
     table.periods().ifPresent(periods -> notes.addAll(periods.notes()));

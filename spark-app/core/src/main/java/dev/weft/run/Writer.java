@@ -31,12 +31,16 @@ final class Writer {
   private final Optional<TableVersion> stored;
   private final Map<String, Consumed> inputs;
 
-  Writer(Target.Job job, ResolvedTable table, Map<String, Consumed> inputs) {
+  Writer(
+      Target.Job job,
+      ResolvedTable table,
+      Map<String, Consumed> inputs,
+      Optional<TableVersion> stored) {
     this.job = job;
     this.table = table;
     this.inputs = inputs;
     place = job.lake().table(table.definition());
-    stored = job.plan().storedVersion(table);
+    this.stored = stored;
   }
 
   StagedLoad stagedLoad() {

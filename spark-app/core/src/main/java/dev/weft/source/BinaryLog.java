@@ -182,12 +182,13 @@ final class BinaryLog implements SourceLog {
 
   /** The rows of a prepared XA transaction are in the log long before they are visible. */
   @Override
-  public void begin(Link link, boolean isNeeded) throws SQLException {
+  public boolean begin(Link link, boolean isNeeded) throws SQLException {
     Optional<LogReader.Position> position =
         product(link) == LogReader.Product.MARIADB
             ? Optional.of(ofSnapshot(link))
             : afterCommitsUnderWay(link);
     visible = link.list(row -> true, "XA RECOVER").isEmpty() ? position : Optional.empty();
+    return true;
   }
 
   private static LogReader.Position ofSnapshot(Link link) throws SQLException {

@@ -45,6 +45,8 @@ public final class LogCapture {
   private final boolean isRun;
   private final Map<String, Followed> followed = new LinkedHashMap<>();
   private final Map<String, LogChanges.Sight> sights = new HashMap<>();
+  // By table, a stored position that is of no more use, and so holds nothing back.
+  private final Map<String, String> outdated = new HashMap<>();
   private @Nullable SourceLog log;
   private Function<LogReader.Position, Optional<String>> losses = position -> Optional.empty();
   private String origin = "";
@@ -127,20 +129,31 @@ public final class LogCapture {
         byName.put(table.getKey().name(), table.getValue());
       }
     }
-    if (fit.isEmpty() || (!isRun && log().isExclusive())) {
+    Map<String, String> stored = positions.get();
+    if (!isRun && log().isExclusive()) {
+      sights.replaceAll(
+          (name, sight) ->
+              new LogChanges.Sight(
+                  Optional.empty(),
+                  fit.containsKey(name) ? "only a run reads the log" : sight.why(),
+                  false,
+                  LogMark.in(stored.getOrDefault(name, "")),
+                  false,
+                  false));
       return;
     }
     // The lead's session is read-only only within its transactions, and has begun none.
-    log()
-        .enlist(
-            lead,
-            byName.values().stream()
-                .map(table -> requireNonNull(table.name()))
-                .distinct()
-                .toList());
+    List<TableName> names =
+        byName.values().stream().map(table -> requireNonNull(table.name())).distinct().toList();
+    if (sights.keySet().containsAll(stored.keySet())) {
+      log().keepOnly(lead, names);
+    }
+    if (fit.isEmpty()) {
+      return;
+    }
+    log().enlist(lead, names);
     origin = log().origin(lead);
     losses = log().losses(lead);
-    Map<String, String> stored = positions.get();
     for (String name : fit.keySet()) {
       Followed table =
           follow(
@@ -148,13 +161,13 @@ public final class LogCapture {
               requireNonNull(byName.get(name)),
               requireNonNull(fit.get(name)),
               LogMark.in(stored.getOrDefault(name, "")));
+      if (table.isLoss()) {
+        outdated.put(name, stored.getOrDefault(name, ""));
+      }
       if (table.mark().isPresent() || log().settles(lead, table.name())) {
         followed.put(name, table);
       } else {
-        sights.put(
-            name,
-            new LogChanges.Sight(
-                Optional.empty(), table.why(), table.isLoss(), Optional.empty(), false, false));
+        leaveOut(name, table);
       }
     }
     boolean isNeeded =
@@ -163,7 +176,22 @@ public final class LogCapture {
                 .anyMatch(
                     table ->
                         !sights.containsKey(table.getKey()) && held(table.getValue()).isPresent());
-    log().begin(lead, isNeeded);
+    if (!log().begin(lead, isNeeded)) {
+      followed.forEach(this::leaveOut);
+      followed.clear();
+    }
+  }
+
+  private void leaveOut(String name, Followed table) {
+    sights.put(
+        name,
+        new LogChanges.Sight(
+            Optional.empty(),
+            table.isLoss() ? table.why() : "a long transaction keeps the log from being followed",
+            table.isLoss(),
+            Optional.empty(),
+            false,
+            false));
   }
 
   private Followed follow(
@@ -344,8 +372,9 @@ public final class LogCapture {
       try {
         log()
             .confirm(
-                positions.get().values().stream()
-                    .flatMap(position -> LogMark.in(position).stream())
+                positions.get().entrySet().stream()
+                    .filter(table -> !table.getValue().equals(outdated.get(table.getKey())))
+                    .flatMap(table -> LogMark.in(table.getValue()).stream())
                     .filter(mark -> mark.origin().equals(origin))
                     .map(LogMark::position)
                     .toList());
@@ -367,11 +396,7 @@ public final class LogCapture {
         .orElseThrow(
             () ->
                 new SourceException(
-                    SourceException.Kind.WRONG_SOURCE,
-                    "changes",
-                    "needs Weft's Debezium connector.\n"
-                        + "Copy the folder spark-app/connectors/debezium/target/debezium into"
-                        + " plugins/."));
+                    SourceException.Kind.WRONG_SOURCE, "changes", Connectors.missing(CONNECTOR)));
   }
 
   private SourceLog log() {

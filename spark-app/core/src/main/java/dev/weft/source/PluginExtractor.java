@@ -60,7 +60,10 @@ public final class PluginExtractor implements Extractor {
   public static Extractor of(
       PluginUse use, Plugins plugins, Pipeline pipeline, SparkSession session) {
     List<String> types =
-        Stream.concat(Stream.of("jdbc"), plugins.extractors().stream().map(Plugin::name)).toList();
+        Stream.concat(
+                Stream.of("jdbc", "rabbitmq", "kafka"),
+                plugins.extractors().stream().map(Plugin::name))
+            .toList();
     ExtractorFactory factory =
         Plugins.named(plugins.extractors(), use.type().value())
             .orElseThrow(

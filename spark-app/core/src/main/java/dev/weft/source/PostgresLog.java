@@ -192,6 +192,9 @@ final class PostgresLog implements SourceLog {
         PostgresDialect.TREE
             + "SELECT md5(concat_ws('/', (SELECT r.oid FROM pg_publication_rel r JOIN"
             + " pg_publication p ON p.oid = prpubid JOIN root ON id = prrelid WHERE pubname = ?), "
+            // What is written to a partition while it is detached is not published.
+            + "(SELECT string_agg(xmin::text, ',' ORDER BY inhrelid) FROM pg_inherits JOIN tree ON"
+            + " id = inhrelid), "
             + PostgresDialect.STORAGE_AND_TYPES
             + ")) FROM pg_class JOIN tree ON id = oid",
         dialect.quote(table),
@@ -247,16 +250,51 @@ final class PostgresLog implements SourceLog {
    * needs.
    */
   @Override
-  public void begin(Link link, boolean isNeeded) throws SQLException {
-    if (!isNeeded) {
-      dropSlot(link);
-      confirmed =
-          link.one(
-              row -> row.getLong(1),
-              "SELECT (lsn - '0/0')::int8 FROM pg_create_logical_replication_slot(?, 'pgoutput')",
-              name);
-    }
+  public boolean begin(Link link, boolean isNeeded) throws SQLException {
     isNew = !isNeeded;
+    if (isNew) {
+      dropSlot(link);
+      try {
+        // It waits for every transaction of the server that has written.
+        confirmed =
+            link.one(
+                row -> row.getLong(1),
+                "SELECT (lsn - '0/0')::int8 FROM set_config('lock_timeout', ?, true) patience,"
+                    + " pg_create_logical_replication_slot(CASE WHEN patience <> '' THEN ?"
+                    + " END::name, 'pgoutput')",
+                PATIENCE_WITH_WRITERS.toMillis() + "ms",
+                name);
+      } catch (SQLException e) {
+        if (!dialect.gaveWayToLock(e)) {
+          throw e;
+        }
+        return false;
+      }
+    }
+    return true;
+  }
+
+  @Override
+  public void keepOnly(Link link, List<TableName> tables) throws SQLException {
+    if (tables.isEmpty()) {
+      dropSlot(link);
+    }
+    for (TableName table :
+        link.list(
+            row -> new TableName(row.getString(1), row.getString(2)),
+            """
+            SELECT nspname, relname FROM pg_publication p JOIN pg_publication_rel ON prpubid = p.oid JOIN pg_class c ON c.oid = prrelid
+            JOIN pg_namespace n ON n.oid = relnamespace WHERE pubname = ? AND pg_has_role(pubowner, 'USAGE')
+            """,
+            name)) {
+      if (!tables.contains(table)) {
+        link.execute(
+            "SET LOCAL lock_timeout = '3s'; ALTER PUBLICATION "
+                + name
+                + " DROP TABLE "
+                + dialect.quote(table));
+      }
+    }
   }
 
   /** Gives whether there was one. */

@@ -50,6 +50,9 @@ interface SourceLog {
   /** Has the database log these tables. */
   default void enlist(Link link, List<TableName> tables) throws SQLException {}
 
+  /** Has the database keep nothing for other tables than these. */
+  default void keepOnly(Link link, List<TableName> tables) throws SQLException {}
+
   /** Changes when positions no longer mean what they did. One word. */
   String origin(Link link) throws SQLException;
 
@@ -64,8 +67,12 @@ interface SourceLog {
     return true;
   }
 
-  /** Comes just before the moment. {@code isNeeded} says whether any table has a position. */
-  void begin(Link link, boolean isNeeded) throws SQLException;
+  /**
+   * Comes just before the moment. {@code isNeeded} says whether any table has a position.
+   *
+   * @return false if a long transaction keeps the log from being followed in this run
+   */
+  boolean begin(Link link, boolean isNeeded) throws SQLException;
 
   /**
    * Reads all that the moment of {@code link} can see, and perhaps more.

@@ -46,7 +46,7 @@ class LogCrashTest {
   @ParameterizedTest
   @EnumSource(names = {"POSTGRES", "MARIADB"})
   void killsAndRestartsLoseNothing(Database.Engine engine) throws Exception {
-    try (OwnServer server = new OwnServer(engine)) {
+    try (OwnServer server = OwnServer.of(engine)) {
       Database database =
           server
               .database()

@@ -238,6 +238,40 @@ class LogTest {
   }
 
   @Test
+  void theDatabaseKeepsNothingThatNoTableNeeds() throws Exception {
+    String a = "bronze.a { source = db, table = a }\n";
+    database =
+        Database.postgres()
+            .execute(
+                "CREATE TABLE a (id int PRIMARY KEY) PARTITION BY LIST (id); CREATE TABLE a0"
+                    + " PARTITION OF a DEFAULT; CREATE TABLE b (id int PRIMARY KEY); CREATE TABLE"
+                    + " other (n int)");
+    project = new Project(folder).define(database, LOG + a + "bronze.b { source = db, table = b }");
+    String slots = "SELECT count(*) FROM pg_replication_slots WHERE database = current_database()";
+    try (Connection open = database.connect();
+        Statement late = open.createStatement()) {
+      open.setAutoCommit(false);
+      late.execute("INSERT INTO other VALUES (1)");
+      project.run();
+      assertThat(database.number(slots)).as("a run does not wait for a long transaction").isZero();
+    }
+    project.run();
+    assertThat(project.command("plan").exits(0).out()).doesNotContain("found by");
+
+    database.execute(
+        "ALTER TABLE a DETACH PARTITION a0",
+        "INSERT INTO a0 VALUES (1)",
+        "ALTER TABLE a ATTACH PARTITION a0 DEFAULT");
+    project.define(database, LOG + a).run();
+    assertThat(project.lines("bronze/a")).containsExactly("1");
+    assertThat(database.texts("SELECT tablename FROM pg_publication_tables"))
+        .containsExactly(List.of("a"));
+
+    project.define(database, LOG + a + "bronze.a.cursor = id").run();
+    assertThat(database.number(slots)).isZero();
+  }
+
+  @Test
   void aCommitThatIsLoggedAndNotYetVisibleIsReadAgain() {
     long wrapped = 1L << 32;
     VisiblePrefix prefix =

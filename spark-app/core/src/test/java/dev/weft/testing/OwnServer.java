@@ -2,45 +2,78 @@ package dev.weft.testing;
 
 import static org.assertj.core.api.Assertions.assertThat;
 
-import dev.weft.pipeline.Names;
 import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import org.apache.commons.lang3.ArrayUtils;
 
-/** A database server with a log, for one test that restarts it. */
+/** A server of bin/servers.sh, for one test that may restart it. */
 public final class OwnServer implements AutoCloseable {
   private static final String SCRIPT =
       """
       set -euo pipefail
       source bin/common.sh
       source bin/servers.sh
-      if [[ $1 == postgres ]]; then
-        start_postgres -c wal_level=logical
-        echo "jdbc:postgresql://127.0.0.1:$WEFT_TEST_POSTGRES_PORT/postgres $server_password"
-      else
-        start_mariadb --log-bin=log --binlog-format=ROW --innodb-flush-log-at-trx-commit=2
-        echo "jdbc:mariadb://127.0.0.1:$WEFT_TEST_MARIADB_PORT/weft $server_password"
-      fi
+      "start_$1" "${@:2}"
+      port=WEFT_TEST_${1^^}_PORT
+      echo "${!port} $server_password"
       while read -r how; do
         "restart_$1" "$how" >&2
         echo restarted
       done
       """;
 
+  private final String kind;
   private final Process shell;
-  private final Database database;
+  private final String address;
+  private final String password;
 
-  public OwnServer(Database.Engine engine) throws IOException {
-    Environment.require("WEFT_TEST_" + engine + "_PORT");
+  private OwnServer(String kind, String... settings) throws IOException {
+    this.kind = kind;
+    Path errors = Files.createTempFile(Path.of("target"), kind, ".log");
     shell =
-        new ProcessBuilder("bash", "-c", SCRIPT, "bash", Names.fold(engine.name()))
+        new ProcessBuilder(
+                ArrayUtils.addAll(new String[] {"bash", "-c", SCRIPT, "bash", kind}, settings))
             .directory(Environment.PROJECT.toFile())
-            .redirectError(ProcessBuilder.Redirect.DISCARD)
+            .redirectError(errors.toFile())
             .start();
-    String[] login = shell.inputReader().readLine().split(" ");
-    database = new Database(login[0], "weft", login[1]);
+    String started = shell.inputReader().readLine();
+    assertThat(started).as(Files.readString(errors)).isNotNull();
+    address = "127.0.0.1:" + started.split(" ")[0];
+    password = started.split(" ")[1];
+  }
+
+  /** With a log. */
+  public static OwnServer of(Database.Engine engine) throws IOException {
+    Environment.require("WEFT_TEST_" + engine + "_PORT");
+    return engine == Database.Engine.POSTGRES
+        ? new OwnServer("postgres", "-c wal_level=logical")
+        : new OwnServer(
+            "mariadb",
+            "--log-bin=log",
+            "--binlog-format=ROW",
+            "--innodb-flush-log-at-trx-commit=2");
+  }
+
+  public static OwnServer broker(String kind) throws IOException {
+    Environment.require("WEFT_TEST_BROKERS");
+    return new OwnServer(kind);
+  }
+
+  public String address() {
+    return address;
+  }
+
+  public String password() {
+    return password;
   }
 
   public Database database() {
-    return database;
+    return new Database(
+        (kind.equals("postgres") ? "jdbc:postgresql://%s/postgres" : "jdbc:mariadb://%s/weft")
+            .formatted(address),
+        "weft",
+        password);
   }
 
   public void restart(boolean crash) throws IOException {

@@ -19,6 +19,8 @@ public final class DebeziumReader implements LogReader {
   private static final long MILLIS_BETWEEN_LOOKS = 50;
   // A binary log has heartbeats, and its client does not notice every end of a connection.
   private static final long MOST_SILENT_SECONDS = 60;
+  // PostgreSQL says nothing while it passes over what other tables wrote.
+  private static final long MOST_SILENT_SECONDS_OF_POSTGRES = 30 * 60;
 
   @Override
   public void read(Stretch stretch, Consumer<Entry> reader, BooleanSupplier cancelled)
@@ -51,9 +53,10 @@ public final class DebeziumReader implements LogReader {
       while (!end.isDone()) {
         if (cancelled.getAsBoolean()) {
           throw new IOException("cancelled");
-        } else if (stretch.login().product() != Product.POSTGRES
-            && TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - heard.get())
-                > MOST_SILENT_SECONDS) {
+        } else if (secondsSince(heard.get())
+            > (stretch.login().product() == Product.POSTGRES
+                ? MOST_SILENT_SECONDS_OF_POSTGRES
+                : MOST_SILENT_SECONDS)) {
           throw new IOException("the server fell silent");
         }
         Thread.sleep(MILLIS_BETWEEN_LOOKS);
@@ -67,7 +70,8 @@ public final class DebeziumReader implements LogReader {
 
   private static void stop(DebeziumEngine<?> engine, Thread running)
       throws IOException, InterruptedException {
-    while (running.isAlive()) {
+    long start = System.nanoTime();
+    while (running.isAlive() && secondsSince(start) < MOST_SILENT_SECONDS) {
       try {
         engine.close();
       } catch (IllegalStateException startingOrStopping) {
@@ -76,5 +80,9 @@ public final class DebeziumReader implements LogReader {
       }
       running.join(MILLIS_BETWEEN_LOOKS);
     }
+  }
+
+  private static long secondsSince(long nanos) {
+    return TimeUnit.NANOSECONDS.toSeconds(System.nanoTime() - nanos);
   }
 }

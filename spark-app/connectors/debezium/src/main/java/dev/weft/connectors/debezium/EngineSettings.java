@@ -3,7 +3,6 @@ package dev.weft.connectors.debezium;
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.joining;
 
-import com.fasterxml.jackson.databind.node.JsonNodeFactory;
 import dev.weft.api.connector.LogReader;
 import java.sql.SQLException;
 import java.util.HashMap;
@@ -77,13 +76,8 @@ final class EngineSettings {
             Map.entry("provide.transaction.metadata", "true"),
             Map.entry("message.prefix.include.list", LogReader.Stretch.PREFIX),
             // With "lsn" alone, Debezium skips nothing that the server sends.
-            Map.entry(
-                GivenOffset.SETTING,
-                JsonNodeFactory.instance
-                    .objectNode()
-                    .put("lsn", stretch.from().offset())
-                    .put("ts_usec", 0)
-                    .toString())));
+            Map.entry(GivenOffset.PREFIX + "lsn", String.valueOf(stretch.from().offset())),
+            Map.entry(GivenOffset.PREFIX + "ts_usec", "0")));
     return settings;
   }
 
@@ -131,13 +125,10 @@ final class EngineSettings {
         // Heartbeats tell how far the log is read, also where no table of interest changed.
         Map.entry("connect.keep.alive.interval.ms", "200"),
         Map.entry("heartbeat.interval.ms", "20"),
-        Map.entry(
-            GivenOffset.SETTING,
-            JsonNodeFactory.instance
-                .objectNode()
-                .put("file", stretch.from().file())
-                .put("pos", stretch.from().offset())
-                .toString()));
+        // A server without zone tables would refuse the name of this machine's zone.
+        Map.entry("database.timezone", "disable"),
+        Map.entry(GivenOffset.PREFIX + "file", stretch.from().file()),
+        Map.entry(GivenOffset.PREFIX + "pos", String.valueOf(stretch.from().offset())));
   }
 
   private static String pattern(LogReader.Table table) {

@@ -67,9 +67,13 @@ final class Translator {
 
   private void pass(Struct source) {
     if (!isPostgres) {
+      // Since 11.4, MariaDB gives no position inside a transaction. To read a row twice is
+      // harmless.
+      long start = source.getInt64("pos");
       reader.accept(
           new LogReader.Passed(
-              new LogReader.Position(source.getString("file"), source.getInt64("pos") + 1),
+              new LogReader.Position(
+                  source.getString("file"), start > 0 ? start + 1 : Long.MAX_VALUE),
               OptionalLong.empty()));
     }
   }

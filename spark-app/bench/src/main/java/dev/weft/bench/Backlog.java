@@ -1,0 +1,157 @@
+package dev.weft.bench;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.Connection;
+import com.rabbitmq.client.ConnectionFactory;
+import java.math.BigDecimal;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.time.Instant;
+import java.util.Arrays;
+import java.util.List;
+import java.util.Locale;
+import java.util.Map;
+import java.util.SplittableRandom;
+import java.util.concurrent.CountDownLatch;
+
+/** JSON messages of 1 KB from RabbitMQ into bronze, beside a consumer that only acknowledges. */
+record Backlog(Processes processes, int messages, int runs) {
+  private static final String QUEUE = "scans";
+  private static final int BYTES = 1_000;
+  private static final int PREFETCH = 10_000;
+  private static final int PER_ACKNOWLEDGEMENT = 1_000;
+  private static final List<String> WORDS =
+      List.of(
+          "pallet", "sealed", "damaged", "corner", "driver", "signed", "late", "label", "missing",
+          "cold", "dock", "count");
+  private static final String PIPELINE =
+      """
+      name = backlog, lake = ${BENCH_LAKE}
+      sources.bus { type = rabbitmq, url = ${BENCH_RABBITMQ_URL}, user = ${BENCH_USER}, password = ${BENCH_PASSWORD} }
+      bronze.scans { source = bus, queue = scans
+        schema = "id BIGINT, at TIMESTAMP, dock STRING, material INT, quantity DECIMAL(12,3), accepted BOOLEAN, note STRING" }
+      """;
+
+  void run() throws Exception {
+    ConnectionFactory factory = new ConnectionFactory();
+    factory.setUri(System.getenv("BENCH_RABBITMQ_URL"));
+    factory.setUsername(System.getenv("BENCH_USER"));
+    factory.setPassword(System.getenv("BENCH_PASSWORD"));
+    Path pipeline = Files.writeString(processes.scratch().resolve("backlog.conf"), PIPELINE);
+    double[][] seconds = new double[3][runs];
+    try (Connection broker = factory.newConnection()) {
+      for (int run = 0; run < runs; run++) {
+        fill(broker);
+        seconds[0][run] = onlyAcknowledge(broker);
+        fill(broker);
+        String lake = processes.scratch().resolve("lake-backlog" + run).toString();
+        Processes.Finished weft =
+            processes.execute(
+                List.of(
+                    "env",
+                    "WEFT_MEMORY=2g",
+                    processes.launcher(),
+                    "run",
+                    pipeline.toString(),
+                    "--json"),
+                lake);
+        seconds[1][run] =
+            new ObjectMapper().readTree(weft.output()).at("/tables/0/seconds").asDouble();
+        seconds[2][run] = weft.seconds();
+        System.err.printf(
+            Locale.ROOT,
+            "queue: %.1f s, %.1f s, %.1f s%n",
+            seconds[0][run],
+            seconds[1][run],
+            seconds[2][run]);
+        String stored =
+            processes
+                .execute(
+                    List.of(
+                        processes.launcher(),
+                        "sql",
+                        pipeline.toString(),
+                        "SELECT count(*) AS n, count(DISTINCT id) AS d FROM scans",
+                        "--format=csv"),
+                    lake)
+                .output();
+        if (!stored.equals("n,d\n" + messages + "," + messages + "\n")) {
+          throw new IllegalStateException("Not every message is stored once: " + stored);
+        }
+      }
+    }
+    double[] medians =
+        Arrays.stream(seconds)
+            .mapToDouble(all -> Arrays.stream(all).sorted().toArray()[runs / 2])
+            .toArray();
+    System.out.printf(
+        Locale.ROOT,
+        "queue (%,d messages, each stored once)%n  only acknowledging %.1f s%n  Weft's table %.1f"
+            + " s: %.0f%% of that rate%n  Weft's process %.1f s: %.0f%%%n",
+        messages,
+        medians[0],
+        medians[1],
+        100 * medians[0] / medians[1],
+        medians[2],
+        100 * medians[0] / medians[2]);
+  }
+
+  private void fill(Connection broker) throws Exception {
+    SplittableRandom random = new SplittableRandom(1);
+    try (Channel channel = broker.createChannel()) {
+      channel.queueDeclare(QUEUE, true, false, false, Map.of());
+      channel.confirmSelect();
+      for (int id = 0; id < messages; id++) {
+        StringBuilder body =
+            new StringBuilder(
+                "{\"id\":"
+                    + id
+                    + ",\"at\":\""
+                    + Instant.ofEpochSecond(1_767_225_600L + id)
+                    + "\",\"dock\":\"D"
+                    + random.nextInt(40)
+                    + "\",\"material\":"
+                    + random.nextInt(100_000)
+                    + ",\"quantity\":"
+                    + BigDecimal.valueOf(random.nextInt(1_000_000), 3)
+                    + ",\"accepted\":"
+                    + random.nextBoolean()
+                    + ",\"note\":\"");
+        while (body.length() < BYTES) {
+          body.append(WORDS.get(random.nextInt(WORDS.size()))).append(' ');
+        }
+        channel.basicPublish(
+            "",
+            QUEUE,
+            new AMQP.BasicProperties.Builder().deliveryMode(2).messageId("scan-" + id).build(),
+            body.append("\"}").toString().getBytes(UTF_8));
+      }
+      channel.waitForConfirmsOrDie();
+    }
+  }
+
+  private double onlyAcknowledge(Connection broker) throws Exception {
+    long start = System.nanoTime();
+    CountDownLatch left = new CountDownLatch(messages);
+    try (Channel channel = broker.createChannel()) {
+      channel.basicQos(PREFETCH);
+      channel.basicConsume(
+          QUEUE,
+          false,
+          (consumer, message) -> {
+            long tag = message.getEnvelope().getDeliveryTag();
+            if (tag % PER_ACKNOWLEDGEMENT == 0 || tag == messages) {
+              channel.basicAck(tag, true);
+            }
+            left.countDown();
+          },
+          consumer -> {});
+      left.await();
+    }
+    return (System.nanoTime() - start) / 1e9;
+  }
+}

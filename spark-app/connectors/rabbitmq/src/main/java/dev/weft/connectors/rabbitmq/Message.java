@@ -1,0 +1,61 @@
+package dev.weft.connectors.rabbitmq;
+
+import static java.nio.charset.StandardCharsets.UTF_8;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Envelope;
+import java.security.MessageDigest;
+import java.util.HexFormat;
+import java.util.Map;
+import java.util.Objects;
+import java.util.Optional;
+import java.util.concurrent.ThreadLocalRandom;
+import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.commons.lang3.StringUtils;
+
+/** A message that is taken and not acknowledged. */
+@SuppressWarnings("ArrayRecordComponent")
+record Message(String queue, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
+  static final String DELIVERY_COUNT = "x-delivery-count";
+  static final String QUEUE_HEADER = "weft-queue";
+
+  /** Marks a copy of a message that the table may have already. */
+  static final String REDELIVERED_HEADER = "weft-redelivered";
+
+  private static final int BYTES_OF_ID = 16;
+
+  Map<String, Object> headers() {
+    return Objects.requireNonNullElse(properties.getHeaders(), Map.of());
+  }
+
+  Optional<String> header(String name) {
+    return Optional.ofNullable(headers().get(name))
+        .map(value -> value instanceof byte[] bytes ? new String(bytes, UTF_8) : value.toString());
+  }
+
+  long tag() {
+    return envelope.getDeliveryTag();
+  }
+
+  long returns() {
+    return headers().get(DELIVERY_COUNT) instanceof Number count ? count.longValue() : 0;
+  }
+
+  boolean hasId() {
+    return StringUtils.isNotEmpty(properties.getMessageId());
+  }
+
+  boolean isRedelivered() {
+    return envelope.isRedeliver() || headers().containsKey(REDELIVERED_HEADER);
+  }
+
+  /** The body counts too, so a producer that uses an id twice loses nothing by it. */
+  String identity() {
+    MessageDigest digest = DigestUtils.getSha256Digest();
+    digest.update((Objects.toString(properties.getMessageId(), "") + "\0").getBytes(UTF_8));
+    String hash = HexFormat.of().formatHex(digest.digest(body), 0, BYTES_OF_ID);
+    return hasId()
+        ? hash
+        : hash + "+" + HexFormat.of().toHexDigits(ThreadLocalRandom.current().nextLong());
+  }
+}

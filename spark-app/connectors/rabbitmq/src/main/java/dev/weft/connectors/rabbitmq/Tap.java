@@ -1,0 +1,86 @@
+package dev.weft.connectors.rabbitmq;
+
+import com.rabbitmq.client.AMQP;
+import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.DefaultConsumer;
+import com.rabbitmq.client.Envelope;
+import com.rabbitmq.client.ShutdownSignalException;
+import java.io.IOException;
+import java.util.ArrayList;
+import java.util.List;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CountDownLatch;
+import java.util.concurrent.ExecutionException;
+import java.util.concurrent.TimeUnit;
+import java.util.concurrent.TimeoutException;
+import java.util.concurrent.atomic.AtomicLong;
+
+/** A consumer that takes a set number of messages. The broker's prefetch keeps it to that. */
+final class Tap extends DefaultConsumer {
+  private static final long MILLIS_OF_SILENCE = 2_000;
+
+  private final String queue;
+  private final AtomicLong room;
+  private final CountDownLatch full;
+  private final CompletableFuture<Boolean> ended = new CompletableFuture<>();
+  private final List<Message> taken = new ArrayList<>();
+  private final List<Long> surplus = new ArrayList<>();
+  private final String tag;
+
+  /** {@code room} is the bytes that may still be kept. What comes after that is given back. */
+  Tap(Channel channel, String queue, int count, AtomicLong room) throws IOException {
+    super(channel);
+    this.queue = queue;
+    this.room = room;
+    full = new CountDownLatch(count);
+    channel.basicQos(count);
+    tag = channel.basicConsume(queue, false, this);
+  }
+
+  @Override
+  public void handleDelivery(
+      String consumer, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
+    if (room.getAndAdd(-body.length) > 0) {
+      taken.add(new Message(queue, envelope, properties, body));
+    } else {
+      surplus.add(envelope.getDeliveryTag());
+    }
+    full.countDown();
+  }
+
+  @Override
+  public void handleCancelOk(String consumer) {
+    ended.complete(true);
+  }
+
+  @Override
+  public void handleCancel(String consumer) {
+    ended.completeExceptionally(
+        new IOException("the queue " + queue + " was deleted, or its node is down"));
+  }
+
+  @Override
+  public void handleShutdownSignal(String consumer, ShutdownSignalException signal) {
+    ended.completeExceptionally(signal);
+  }
+
+  /** Messages that were counted may have expired, or gone to another consumer. */
+  List<Message> finish() throws IOException, InterruptedException, TimeoutException {
+    long missing;
+    do {
+      missing = full.getCount();
+    } while (!full.await(MILLIS_OF_SILENCE, TimeUnit.MILLISECONDS) && full.getCount() < missing);
+    if (!ended.isDone()) {
+      getChannel().basicCancel(tag);
+    }
+    try {
+      ended.get(Line.PATIENCE_MILLIS, TimeUnit.MILLISECONDS);
+    } catch (ExecutionException e) {
+      throw new IOException(e.getCause());
+    }
+    for (long extra : surplus) {
+      getChannel().basicReject(extra, true);
+    }
+    return taken;
+  }
+}

@@ -1,0 +1,2 @@
+/** RabbitMQ's queues in, and its exchanges out, through the official client. */
+package dev.weft.connectors.rabbitmq;

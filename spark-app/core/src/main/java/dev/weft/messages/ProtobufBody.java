@@ -1,0 +1,48 @@
+package dev.weft.messages;
+
+import static org.apache.spark.sql.functions.lit;
+
+import java.util.Map;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.StructType;
+
+/** One Protobuf message, with no header. */
+final class ProtobufBody implements BodyFormat {
+  private final byte[] descriptors;
+  private final String message;
+  private final StructType schema;
+
+  ProtobufBody(byte[] descriptors, String message, SparkSession session) {
+    this.descriptors = descriptors;
+    this.message = message;
+    schema = BodyFormat.fieldsOf(this::decode, session);
+  }
+
+  @Override
+  public StructType schema() {
+    return schema;
+  }
+
+  @Override
+  public Column fault(Column body) {
+    return lit(null).cast(DataTypes.StringType);
+  }
+
+  /** By default Spark would make a zero NULL, and a large unsigned number negative. */
+  @Override
+  public Column decode(Column body) {
+    return org.apache.spark.sql.protobuf.functions.from_protobuf(
+        body,
+        message,
+        descriptors,
+        Map.of(
+            "mode", "PERMISSIVE", "emit.default.values", "true", "upcast.unsigned.ints", "true"));
+  }
+
+  @Override
+  public Column hasFailed(Column decoded) {
+    return decoded.isNull();
+  }
+}
