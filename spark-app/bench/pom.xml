@@ -58,7 +58,7 @@
             <phase>package</phase>
             <goals><goal>copy-dependencies</goal></goals>
             <configuration>
-              <includeArtifactIds>tpch</includeArtifactIds>
+              <includeArtifactIds>tpch,amqp-client</includeArtifactIds>
               <outputDirectory>${project.build.directory}/lib</outputDirectory>
             </configuration>
           </execution>

@@ -38,6 +38,7 @@ class ArchitectureTest {
           "demo",
           "starter",
           "app",
+          "console",
           "cli");
   private static final JavaClasses CLASSES =
       new ClassFileImporter()
@@ -81,7 +82,7 @@ class ArchitectureTest {
         .check(CLASSES);
     noClasses()
         .that()
-        .resideOutsideOfPackages("dev.weft.cli..", "dev.weft.observe..")
+        .resideOutsideOfPackages("dev.weft.cli..", "dev.weft.console..", "dev.weft.observe..")
         .should()
         .dependOnClassesThat()
         .belongToAnyOf(PrintStream.class, PrintWriter.class)

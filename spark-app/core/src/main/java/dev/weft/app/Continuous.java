@@ -1,6 +1,7 @@
 package dev.weft.app;
 
 import dev.weft.api.PublishOutcome;
+import dev.weft.api.RunListener;
 import dev.weft.api.RunOutcome;
 import dev.weft.api.TableOutcome;
 import dev.weft.lake.Lease;
@@ -41,7 +42,7 @@ public final class Continuous {
   private static final int RECORDS_PER_FRESHNESS = 3;
 
   private final Options options;
-  private final Consumer<RunOutcome> reader;
+  private final Audience audience;
   private final Consumer<String> news;
   private final Cancellation stop;
   private final WatchedFile file;
@@ -58,16 +59,25 @@ public final class Continuous {
   /** {@code lost} is cancelled when another process takes over. */
   private record Held(Lease lease, Cancellation lost) {}
 
-  /** {@code reader} hears of each run that changed something, or failed in a new way. */
+  /**
+   * {@code reader} hears of each run that changed something, or failed in a new way; the others of
+   * all.
+   */
+  public record Audience(Consumer<RunOutcome> reader, RunListener listener, Consumer<Pace> pace) {
+    public static Audience of(Consumer<RunOutcome> reader) {
+      return new Audience(reader, event -> {}, pace -> {});
+    }
+  }
+
   Continuous(
       Weft.Request request,
       Options options,
-      Consumer<RunOutcome> reader,
+      Audience audience,
       Consumer<String> news,
       Cancellation stop) {
     this.request = request;
     this.options = options;
-    this.reader = reader;
+    this.audience = audience;
     this.news = news;
     this.stop = stop;
     file = new WatchedFile(request, news);
@@ -180,7 +190,7 @@ public final class Continuous {
       Constants constants = workspace.constants(request.parameters());
       Plan plan = workspace.planToRun(request, constants, Planner::planUpToScripts);
       RunOutcome outcome =
-          new Execution(workspace, request, event -> {}, news)
+          new Execution(workspace, request, audience.listener(), news)
               .perform(plan, constants, own.lease(), cancellation, this::judge)
               .outcome();
       boolean succeeded = outcome.status() == RunOutcome.Status.SUCCEEDED;
@@ -188,12 +198,13 @@ public final class Continuous {
         request = request.afterFirstRun();
       }
       if (succeeded) {
-        new Monitoring(workspace.pipeline(), news)
-            .sendPace(
-                new Pace(
-                    options.every(),
-                    Duration.between(lastConfirmed.orElse(outcome.startedAt()), Instant.now()),
-                    outcome.startedAt()));
+        Pace pace =
+            new Pace(
+                options.every(),
+                Duration.between(lastConfirmed.orElse(outcome.startedAt()), Instant.now()),
+                outcome.startedAt());
+        new Monitoring(workspace.pipeline(), news).sendPace(pace);
+        audience.pace().accept(pace);
         lastConfirmed = Optional.of(outcome.startedAt());
       }
       if (!cancellation.isCancelled()) {
@@ -215,7 +226,7 @@ public final class Continuous {
     }
     boolean isNews = differs(Summary.failures(outcome)) || lastRecord.equals(Instant.EPOCH);
     if (isNews || changed) {
-      reader.accept(outcome);
+      audience.reader().accept(outcome);
     } else if (!isRecordDue()) {
       return Execution.Telling.NOTHING;
     }

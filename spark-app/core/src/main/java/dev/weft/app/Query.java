@@ -7,10 +7,12 @@ import dev.weft.lake.Consumed;
 import dev.weft.lake.Lake;
 import dev.weft.lake.LakeTable;
 import dev.weft.lake.TableVersion;
+import dev.weft.observe.QueryResult;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Place;
+import dev.weft.pipeline.Table;
 import dev.weft.plan.Constants;
 import dev.weft.plan.KpiQuestion;
 import dev.weft.plan.QueryTree;
@@ -78,6 +80,12 @@ final class Query {
         cancellation);
   }
 
+  void sample(Table table, int count, Consumer<QueryResult> reader, Cancellation cancellation) {
+    execute(
+        () -> reader.accept(new QueryResult(latest(table.label()).rows().limit(count))),
+        cancellation);
+  }
+
   void answer(
       KpiQuestion question, BiConsumer<String, QueryResult> reader, Cancellation cancellation) {
     Constants constants = workspace.constantsOfLastRun(Map.of());
@@ -96,7 +104,9 @@ final class Query {
     return requireNonNull(tables.get(label))
         .latest()
         .orElseThrow(
-            () -> new Failure(PLACE, label + " is not in the lake yet.\nRun the pipeline first."));
+            () ->
+                new Failure(
+                    Place.argument(label), "is not in the lake yet.\nRun the pipeline first."));
   }
 
   private void execute(Runnable query, Cancellation cancellation) {

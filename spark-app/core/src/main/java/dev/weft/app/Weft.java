@@ -7,6 +7,7 @@ import dev.weft.api.RunOutcome;
 import dev.weft.history.Health;
 import dev.weft.messages.QueueState;
 import dev.weft.observe.Monitoring;
+import dev.weft.observe.QueryResult;
 import dev.weft.pipeline.Busy;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
@@ -203,13 +204,15 @@ public final class Weft {
     return new Running(request, listener, warnings).execute(cancellation);
   }
 
-  /**
-   * Keeps the tables up to date until it is cancelled. {@code reader} hears of the runs that are
-   * news.
-   */
+  /** Keeps the tables up to date until it is cancelled. */
   public void keepRunning(
-      Request request, Continuous.Options options, Consumer<RunOutcome> reader) {
-    new Continuous(request, options, reader, warnings, cancellation).execute();
+      Request request, Continuous.Options options, Continuous.Audience audience) {
+    new Continuous(request, options, audience, warnings, cancellation).execute();
+  }
+
+  /** Opens a pipeline for many questions. */
+  public Served served(Path file) {
+    return new Served(file, cancellation);
   }
 
   /** Asks the databases whose logs the pipeline reads. One that does not answer is a warning. */

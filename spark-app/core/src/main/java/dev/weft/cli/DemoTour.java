@@ -1,6 +1,7 @@
 package dev.weft.cli;
 
 import dev.weft.app.Weft;
+import dev.weft.observe.ResultFormat;
 import java.io.PrintWriter;
 import java.nio.file.Path;
 import java.util.List;

@@ -1,5 +1,6 @@
 package dev.weft.cli;
 
+import dev.weft.observe.ResultFormat;
 import dev.weft.plan.KpiQuestion;
 import java.nio.file.Path;
 import java.util.ArrayList;

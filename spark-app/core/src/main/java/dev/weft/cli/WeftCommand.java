@@ -6,6 +6,7 @@ import dev.weft.app.Demo;
 import dev.weft.app.Init;
 import dev.weft.app.Weft;
 import dev.weft.observe.Reports;
+import dev.weft.observe.ResultFormat;
 import dev.weft.observe.Summary;
 import dev.weft.pipeline.Busy;
 import dev.weft.pipeline.Failure;
@@ -47,6 +48,7 @@ import picocli.CommandLine.Parameters;
             + " weft demo",
     subcommands = {
       KpiCommand.class,
+      ServeCommand.class,
       StatusCommand.class,
       MaintainCommand.class,
       DropSlotCommand.class,
@@ -68,14 +70,20 @@ public final class WeftCommand {
 
   private final Terminal terminal;
   private final Weft weft;
+  private final Cancellation cancellation;
 
   private WeftCommand(Terminal terminal, Cancellation cancellation) {
     this.terminal = terminal;
+    this.cancellation = cancellation;
     weft = new Weft(cancellation, terminal.err()::println);
   }
 
   Weft weft() {
     return weft;
+  }
+
+  Cancellation cancellation() {
+    return cancellation;
   }
 
   Terminal terminal() {
@@ -199,15 +207,18 @@ public final class WeftCommand {
     weft.keepRunning(
         request,
         options.get(),
-        outcome -> {
-          Summary.failures(outcome).forEach(terminal.err()::println);
-          print(
-              json
-                  ? List.of(Summary.json(outcome))
-                  : Summary.lines(outcome).stream()
-                      .map(line -> outcome.startedAt().truncatedTo(ChronoUnit.SECONDS) + " " + line)
-                      .toList());
-        });
+        Continuous.Audience.of(
+            outcome -> {
+              Summary.failures(outcome).forEach(terminal.err()::println);
+              print(
+                  json
+                      ? List.of(Summary.json(outcome))
+                      : Summary.lines(outcome).stream()
+                          .map(
+                              line ->
+                                  outcome.startedAt().truncatedTo(ChronoUnit.SECONDS) + " " + line)
+                          .toList());
+            }));
     return DONE;
   }
 

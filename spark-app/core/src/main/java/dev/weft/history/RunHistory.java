@@ -40,6 +40,8 @@ public final class RunHistory {
   /** The reason of a table that a run was not asked for. */
   public static final String NOT_SELECTED = "not in --only";
 
+  static final String PUBLISH = "publish";
+
   private static final StructType SCHEMA =
       StructType.fromDDL(
           """
@@ -111,9 +113,7 @@ public final class RunHistory {
 
   /** By table name, the versions that the last run of this id left. */
   public Optional<Map<String, Consumed>> versionsLeftBy(String runId) {
-    Column isIt =
-        functions.col("run_id").equalTo(runId).or(functions.col("attempt_id").equalTo(runId));
-    return last(1, isIt.and(started()), "versions").stream()
+    return last(1, hasId(runId).and(started()), "versions").stream()
         .findFirst()
         .map(
             run ->
@@ -124,6 +124,17 @@ public final class RunHistory {
                             table ->
                                 new Consumed(
                                     table.getValue().getLong(0), table.getValue().getString(1)))));
+  }
+
+  /** Newest first; all, or those of a run's or an attempt's id. */
+  public List<RunRecord> records(Optional<String> id, int count) {
+    return last(count, id.map(RunHistory::hasId).orElse(functions.lit(true)), "*").stream()
+        .map(RunRecord::of)
+        .toList();
+  }
+
+  private static Column hasId(String id) {
+    return functions.col("run_id").equalTo(id).or(functions.col("attempt_id").equalTo(id));
   }
 
   // A run that was refused has no parameters, and any other has run_date.
@@ -257,7 +268,7 @@ public final class RunHistory {
   private static Row row(PublishOutcome copy) {
     return RowFactory.create(
         copy.name(),
-        "publish",
+        PUBLISH,
         copy.mode().label(),
         copy.reason(),
         copy.duration().toMillis() / 1000.0,

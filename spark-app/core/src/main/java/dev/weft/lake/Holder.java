@@ -39,8 +39,16 @@ record Holder(String runId, String attemptId, String host, String processSpace, 
     }
   }
 
+  boolean isThisProcess() {
+    return pid == ProcessHandle.current().pid() && processSpace.equals(ownProcessSpace());
+  }
+
+  String process() {
+    return "process %d on %s".formatted(pid, host);
+  }
+
   @Override
   public String toString() {
-    return "run %s (process %d on %s)".formatted(runId, pid, host);
+    return "run %s (%s)".formatted(runId, process());
   }
 }

@@ -8,6 +8,8 @@ import dev.weft.spark.Cancellation;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.net.URI;
+import java.time.Instant;
+import java.util.Optional;
 import java.util.UUID;
 import java.util.function.Consumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -68,6 +70,23 @@ public final class Lake {
   /** Throws {@link dev.weft.pipeline.Busy} if a run holds the lake. */
   public Turn turn() {
     return new Turn(this, pipeline, leaseLog());
+  }
+
+  /** A run that holds the lake. {@code isHere} says whether it is of this process. */
+  public record Holding(String runId, String process, boolean isHere, Instant since) {}
+
+  public Optional<Holding> holding() {
+    // A token is the time at which it was taken, unless a clock was set back.
+    return leaseLog()
+        .last()
+        .filter(LeaseLog.Entry::isInForce)
+        .map(
+            held ->
+                new Holding(
+                    held.holder().runId(),
+                    held.holder().process(),
+                    held.holder().isThisProcess(),
+                    Instant.ofEpochMilli(held.token())));
   }
 
   /** Waits until no run holds the lake. {@code waiting} hears for whom. */

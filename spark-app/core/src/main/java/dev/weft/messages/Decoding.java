@@ -4,6 +4,7 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.col;
 import static org.apache.spark.sql.functions.lit;
 
+import dev.weft.api.SourceException;
 import dev.weft.api.TableRequest;
 import dev.weft.api.TableShape;
 import dev.weft.api.connector.Inbox;
@@ -71,6 +72,20 @@ public final class Decoding {
               }
             });
     choice = new ColumnChoice(request, List.copyOf(fields.keySet()), List.of());
+    for (String column : choice.chosen()) {
+      if (fields.keySet().stream()
+          .anyMatch(
+              other ->
+                  !other.equals(column)
+                      && Names.storable(other).equalsIgnoreCase(choice.lakeName(column))
+                      && !Names.storable(other).equalsIgnoreCase(Names.storable(column)))) {
+        throw new SourceException(
+            SourceException.Kind.WRONG_TABLE,
+            "rename",
+            "gives \"%s\" the name of another field, whose stored values it would take.\nChoose another name."
+                .formatted(column));
+      }
+    }
     latestBy =
         messages
             .latestBy()

@@ -12,153 +12,140 @@ import io.prometheus.metrics.model.snapshots.Labels;
 import io.prometheus.metrics.model.snapshots.MetricSnapshots;
 import java.io.ByteArrayOutputStream;
 import java.io.IOException;
-import java.time.Duration;
 import java.time.Instant;
+import java.util.LinkedHashMap;
 import java.util.List;
-import java.util.Optional;
-import java.util.function.Function;
+import java.util.Map;
 
 /**
- * A pipeline's health as Prometheus text. It holds times and not ages, so it goes stale by itself
- * when nothing runs.
+ * What is known of pipelines, as Prometheus text. It holds times and not ages, so it goes stale by
+ * itself when nothing runs.
  */
-final class Metrics {
-  private final Health health;
-  private final MetricSnapshots.Builder all = MetricSnapshots.builder();
+public final class Metrics {
+  private final Map<String, GaugeSnapshot.Builder> gauges = new LinkedHashMap<>();
 
-  private Metrics(Health health) {
-    this.health = health;
-  }
-
-  static byte[] text(Health health) throws IOException {
-    return text(new Metrics(health).collect());
-  }
-
-  static byte[] text(Pipeline pipeline, Pace pace) throws IOException {
-    Labels labels = Labels.of("pipeline", pipeline.name().value());
-    return text(
-        MetricSnapshots.of(
-            gauge(
-                "continuous_delay_seconds",
-                "The longest that a change can have taken from the source to gold, in the last run"
-                    + " that succeeded.",
-                pace.delay().toMillis() / 1000.0,
-                labels),
-            gauge(
-                "continuous_source_timestamp_seconds",
-                "The source's moment in that run.",
-                (double) pace.moment().getEpochSecond(),
-                labels),
-            gauge(
-                "continuous_interval_seconds",
-                "The value of --every.",
-                pace.every().toMillis() / 1000.0,
-                labels)));
-  }
-
-  static byte[] text(Pipeline pipeline, List<QueueState> queues) throws IOException {
-    GaugeSnapshot.Builder waiting =
-        GaugeSnapshot.builder()
-            .name("weft_queue_waiting_messages")
-            .help("Messages that wait for the table.");
-    GaugeSnapshot.Builder dead =
-        GaugeSnapshot.builder().name("weft_queue_dead_messages").help("Its dead letters.");
-    GaugeSnapshot.Builder open =
-        GaugeSnapshot.builder()
-            .name("weft_queue_unacknowledged_messages")
-            .help("Messages that its last run took and could not acknowledge.");
-    for (QueueState queue : queues) {
-      Labels labels = Labels.of("pipeline", pipeline.name().value(), "table", queue.table());
-      waiting.dataPoint(new GaugeDataPointSnapshot((double) queue.depth().waiting(), labels, null));
-      dead.dataPoint(new GaugeDataPointSnapshot((double) queue.depth().dead(), labels, null));
-      queue
-          .unacknowledged()
+  public Metrics add(Health health) {
+    for (TableHealth table : health.tables()) {
+      Labels labels =
+          labelsOf(health.pipeline())
+              .add("layer", table.table().layer().label())
+              .add("table", table.table().name());
+      put(
+          "table_source_timestamp_seconds",
+          "The oldest source moment that the table was last confirmed against; 0 for never.",
+          labels,
+          table.sourceMoment().orElse(Instant.EPOCH).getEpochSecond());
+      table
+          .table()
+          .header()
+          .freshness()
           .ifPresent(
-              count -> open.dataPoint(new GaugeDataPointSnapshot((double) count, labels, null)));
+              limit ->
+                  put(
+                      "table_freshness_limit_seconds",
+                      "How old that moment may be.",
+                      labels,
+                      limit.toSeconds()));
+      put(
+          "table_failing",
+          "1 if the table failed or was skipped in its last run.",
+          labels,
+          table.failure().isPresent() ? 1 : 0);
+      put(
+          "table_unusual",
+          "1 if its last success was far off its usual time or row count.",
+          labels,
+          table.unusualRows().or(table::unusualSeconds).isPresent() ? 1 : 0);
+      table
+          .lastSuccess()
+          .ifPresent(
+              last -> {
+                put(
+                    "table_rows",
+                    "Its rows after its last success.",
+                    labels,
+                    last.rows().orElseThrow());
+                put("table_duration_seconds", "How long that took.", labels, last.seconds());
+              });
     }
-    return text(MetricSnapshots.of(waiting.build(), dead.build(), open.build()));
-  }
-
-  private static byte[] text(MetricSnapshots metrics) throws IOException {
-    ByteArrayOutputStream text = new ByteArrayOutputStream();
-    PrometheusTextFormatWriter.create().write(text, metrics);
-    return text.toByteArray();
-  }
-
-  private static GaugeSnapshot gauge(String name, String help, double value, Labels labels) {
-    return GaugeSnapshot.builder()
-        .name("weft_" + name)
-        .help(help)
-        .dataPoint(new GaugeDataPointSnapshot(value, labels, null))
-        .build();
-  }
-
-  private MetricSnapshots collect() {
-    ofTables(
-        "source_timestamp_seconds",
-        "The oldest source moment that the table was last confirmed against; 0 for never.",
-        table -> Optional.of(table.sourceMoment().orElse(Instant.EPOCH).getEpochSecond()));
-    ofTables(
-        "freshness_limit_seconds",
-        "How old that moment may be.",
-        table -> table.table().header().freshness().map(Duration::toSeconds));
-    ofTables(
-        "failing",
-        "1 if the table failed or was skipped in its last run.",
-        table -> flag(table.failure().isPresent()));
-    ofTables(
-        "unusual",
-        "1 if its last success was far off its usual time or row count.",
-        table -> flag(table.unusualRows().or(table::unusualSeconds).isPresent()));
-    ofTables(
-        "rows",
-        "Its rows after its last success.",
-        table -> table.lastSuccess().map(last -> last.rows().orElseThrow()));
-    ofTables(
-        "duration_seconds",
-        "How long that took.",
-        table -> table.lastSuccess().map(TableHealth.Attempt::seconds));
     health.runs().stream()
         .findFirst()
         .ifPresent(
             run -> {
-              ofRun(
-                  "timestamp_seconds",
+              Labels labels = labelsOf(health.pipeline());
+              put(
+                  "run_timestamp_seconds",
                   "When the last run began.",
-                  (double) run.startedAt().getEpochSecond());
-              ofRun("duration_seconds", "How long it took.", run.seconds());
-              ofRun(
-                  "succeeded",
+                  labels,
+                  run.startedAt().getEpochSecond());
+              put("run_duration_seconds", "How long it took.", labels, run.seconds());
+              put(
+                  "run_succeeded",
                   "1 if it succeeded.",
+                  labels,
                   run.status().equals(RunOutcome.Status.SUCCEEDED.label()) ? 1 : 0);
             });
-    return all.build();
+    return this;
   }
 
-  private void ofTables(
-      String name, String help, Function<TableHealth, Optional<? extends Number>> value) {
-    GaugeSnapshot.Builder gauge = GaugeSnapshot.builder().name("weft_table_" + name).help(help);
-    for (TableHealth table : health.tables()) {
-      Labels labels =
-          pipeline().add("layer", table.table().layer().label()).add("table", table.table().name());
-      value
-          .apply(table)
+  public Metrics add(Pipeline pipeline, Pace pace) {
+    Labels labels = labelsOf(pipeline);
+    put(
+        "continuous_delay_seconds",
+        "The longest that a change can have taken from the source to gold, in the last run that"
+            + " succeeded.",
+        labels,
+        pace.delay().toMillis() / 1000.0);
+    put(
+        "continuous_source_timestamp_seconds",
+        "The source's moment in that run.",
+        labels,
+        pace.moment().getEpochSecond());
+    put(
+        "continuous_interval_seconds",
+        "The value of --every.",
+        labels,
+        pace.every().toMillis() / 1000.0);
+    return this;
+  }
+
+  public Metrics add(Pipeline pipeline, List<QueueState> queues) {
+    for (QueueState queue : queues) {
+      Labels labels = labelsOf(pipeline).add("table", queue.table());
+      put(
+          "queue_waiting_messages",
+          "Messages that wait for the table.",
+          labels,
+          queue.depth().waiting());
+      put("queue_dead_messages", "Its dead letters.", labels, queue.depth().dead());
+      queue
+          .unacknowledged()
           .ifPresent(
-              number ->
-                  gauge.dataPoint(new GaugeDataPointSnapshot(number.doubleValue(), labels, null)));
+              count ->
+                  put(
+                      "queue_unacknowledged_messages",
+                      "Messages that its last run took and could not acknowledge.",
+                      labels,
+                      count));
     }
-    all.metricSnapshot(gauge.build());
+    return this;
   }
 
-  private void ofRun(String name, String help, double value) {
-    all.metricSnapshot(gauge("run_" + name, help, value, pipeline()));
+  public byte[] text() throws IOException {
+    MetricSnapshots.Builder all = MetricSnapshots.builder();
+    gauges.values().forEach(gauge -> all.metricSnapshot(gauge.build()));
+    ByteArrayOutputStream text = new ByteArrayOutputStream();
+    PrometheusTextFormatWriter.create().write(text, all.build());
+    return text.toByteArray();
   }
 
-  private Labels pipeline() {
-    return Labels.of("pipeline", health.pipeline().name().value());
+  private static Labels labelsOf(Pipeline pipeline) {
+    return Labels.of("pipeline", pipeline.name().value());
   }
 
-  private static Optional<Integer> flag(boolean holds) {
-    return Optional.of(holds ? 1 : 0);
+  private void put(String name, String help, Labels labels, Number value) {
+    gauges
+        .computeIfAbsent(name, absent -> GaugeSnapshot.builder().name("weft_" + name).help(help))
+        .dataPoint(new GaugeDataPointSnapshot(value.doubleValue(), labels, null));
   }
 }

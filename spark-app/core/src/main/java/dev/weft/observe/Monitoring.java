@@ -35,7 +35,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.UUID;
-import java.util.concurrent.Callable;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.function.Consumer;
@@ -155,22 +154,22 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
   }
 
   public void sendMetrics(Health health) {
-    sendMetrics("", () -> Metrics.text(health));
+    sendMetrics("", new Metrics().add(health));
   }
 
   /** Apart from the others, since only the brokers know these. */
   public void sendQueues(List<QueueState> queues) {
     if (!queues.isEmpty()) {
-      sendMetrics("_queues", () -> Metrics.text(pipeline, queues));
+      sendMetrics("_queues", new Metrics().add(pipeline, queues));
     }
   }
 
   /** Apart from the others, which a later {@code status --notify} replaces as a whole. */
   public void sendPace(Pace pace) {
-    sendMetrics("_continuous", () -> Metrics.text(pipeline, pace));
+    sendMetrics("_continuous", new Metrics().add(pipeline, pace));
   }
 
-  private void sendMetrics(String suffix, Callable<byte[]> text) {
+  private void sendMetrics(String suffix, Metrics metrics) {
     deliver(
         pipeline.monitor().metricsFile(),
         written -> {
@@ -182,7 +181,8 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
           // The collector may be reading it.
           Path draft =
               Files.write(
-                  file.resolveSibling(file.getFileName() + "." + UUID.randomUUID()), text.call());
+                  file.resolveSibling(file.getFileName() + "." + UUID.randomUUID()),
+                  metrics.text());
           Files.move(draft, file, StandardCopyOption.ATOMIC_MOVE);
         });
     String group =
@@ -197,7 +197,7 @@ public record Monitoring(Pipeline pipeline, Consumer<String> warnings) {
                 "PUT",
                 StringUtils.stripEnd(gateway.value(), "/") + group,
                 PrometheusTextFormatWriter.CONTENT_TYPE,
-                text.call()));
+                metrics.text()));
   }
 
   private void deliver(Optional<Text> target, FailableConsumer<Text, Exception> delivery) {

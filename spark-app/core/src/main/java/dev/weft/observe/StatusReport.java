@@ -128,7 +128,7 @@ public final class StatusReport {
             .orElse("");
   }
 
-  private static List<String> remarks(TableHealth table) {
+  public static List<String> remarks(TableHealth table) {
     return Stream.of(
             table
                 .failure()

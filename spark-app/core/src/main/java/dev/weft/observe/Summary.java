@@ -94,6 +94,10 @@ public final class Summary {
   }
 
   public static String json(RunOutcome run) {
+    return tree(run).toString();
+  }
+
+  public static ObjectNode tree(RunOutcome run) {
     ObjectNode json =
         JsonNodeFactory.instance
             .objectNode()
@@ -148,7 +152,7 @@ public final class Summary {
           .put("removed", copy.removed())
           .put("seconds", copy.duration().toMillis() / 1000.0);
     }
-    return json.toString();
+    return json;
   }
 
   private static List<TableOutcome.Commit> commits(RunOutcome run, Mode mode) {

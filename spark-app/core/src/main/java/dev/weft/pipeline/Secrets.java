@@ -91,4 +91,12 @@ public final class Secrets implements Serializable {
     }
     return masked;
   }
+
+  /** The texts in a formula that hashes or encrypts may be its salt or key. */
+  public String maskFormula(String formula) {
+    return mask(
+        formula.matches("(?is).*(sha\\d?|md5|hash\\d*|hmac\\w*|crypt)\\s*\\(.*")
+            ? formula.replaceAll("'[^']*'|\"[^\"]*\"", "'***'")
+            : formula);
+  }
 }

@@ -117,15 +117,8 @@ final class Comments {
     return last;
   }
 
-  /** The texts in a formula that hashes or encrypts may be its salt or key. */
   private String withoutSecrets(String formula) {
-    return context
-        .pipeline()
-        .secrets()
-        .mask(
-            formula.matches("(?is).*(sha\\d?|md5|hash\\d*|hmac\\w*|crypt)\\s*\\(.*")
-                ? formula.replaceAll("'[^']*'|\"[^\"]*\"", "'***'")
-                : formula);
+    return context.pipeline().secrets().maskFormula(formula);
   }
 
   private String parts(Kpi kpi) {

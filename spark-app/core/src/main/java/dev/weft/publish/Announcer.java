@@ -56,6 +56,7 @@ public record Announcer(SparkSession session, Pipeline pipeline, Lake lake) {
   public static final String TABLE = "sent";
 
   private static final String BEGUN = " (begun)";
+  private static final String WHOLE = " (whole)";
   private static final int LONGEST_ROUTING_KEY = 255;
 
   /** What one sending did. */
@@ -63,6 +64,28 @@ public record Announcer(SparkSession session, Pipeline pipeline, Lake lake) {
     Sent plus(Sent other) {
       return new Sent(upserts + other.upserts, deletes + other.deletes, unrouted + other.unrouted);
     }
+  }
+
+  /** The versions of a table from which its next sending reads. */
+  public static Stream<Consumed> marksOf(Table table, Lake lake) {
+    return table.header().publication().filter(Publication::isExchange).stream()
+        .flatMap(
+            publication ->
+                marksIn(lake).entrySet().stream()
+                    .filter(mark -> mark.getKey().startsWith(nameOf(table, publication)))
+                    .map(Map.Entry::getValue));
+  }
+
+  private static Map<String, Consumed> marksIn(Lake lake) {
+    return lake.systemTable(TABLE)
+        .latest()
+        .flatMap(TableVersion::bookkeeping)
+        .map(Bookkeeping::inputs)
+        .orElse(Map.of());
+  }
+
+  private static String nameOf(Table table, Publication publication) {
+    return table.name() + " to " + publication.label();
   }
 
   /** Throws what is wrong with the broker or the exchange. */
@@ -82,14 +105,8 @@ public record Announcer(SparkSession session, Pipeline pipeline, Lake lake) {
   public PublishOutcome publish(Table table, TableVersion version, boolean full) {
     Instant start = Instant.now();
     Publication publication = table.header().publication().orElseThrow();
-    String name = table.name() + " to " + publication.label();
-    Map<String, Consumed> marks =
-        new HashMap<>(
-            lake.systemTable(TABLE)
-                .latest()
-                .flatMap(TableVersion::bookkeeping)
-                .map(Bookkeeping::inputs)
-                .orElse(Map.of()));
+    String name = nameOf(table, publication);
+    Map<String, Consumed> marks = new HashMap<>(marksIn(lake));
     Optional<Consumed> last = Optional.ofNullable(marks.get(name));
     Sent sent = new Sent(0, 0, 0);
     // Readers may have part of a sending that failed, which a later change could hide by undoing
@@ -100,18 +117,23 @@ public record Announcer(SparkSession session, Pipeline pipeline, Lake lake) {
       sent = send(table, unfinished.get(), feedOf(unfinished.get(), last), false);
       last = begun;
     }
-    boolean whole = full || begun.isPresent() != unfinished.isPresent();
+    boolean whole =
+        full || marks.containsKey(name + WHOLE) || begun.isPresent() != unfinished.isPresent();
     Feed feed = feedOf(version, last);
     boolean isDue = whole || !(feed instanceof Feed.Empty);
     if (isDue) {
       standing(pipeline, table);
       last.ifPresent(done -> marks.put(name, done));
       marks.put(name + BEGUN, version.asConsumed());
+      if (whole) {
+        marks.put(name + WHOLE, version.asConsumed());
+      }
       note(marks);
       sent = sent.plus(send(table, version, feed, whole));
     }
     if (isDue || !last.equals(Optional.of(version.asConsumed())) || begun.isPresent()) {
       marks.remove(name + BEGUN);
+      marks.remove(name + WHOLE);
       marks.put(name, version.asConsumed());
       note(marks);
     }
@@ -120,7 +142,7 @@ public record Announcer(SparkSession session, Pipeline pipeline, Lake lake) {
             ? new Refresh.Rebuild("the table " + lost.why())
             : whole
                 ? new Refresh.Rebuild(
-                    full ? "asked for with --full" : "the last sending cannot be finished")
+                    full ? "asked for with --full" : "the last sending was not finished")
                 : isDue || begun.isPresent()
                     ? new Refresh.Merge("the table changed")
                     : new Refresh.Unchanged("the table has not changed");

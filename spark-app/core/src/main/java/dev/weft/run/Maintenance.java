@@ -24,6 +24,7 @@ import dev.weft.spark.SparkMessages;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
+import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
@@ -108,11 +109,22 @@ public record Maintenance(
             input ->
                 Stream.concat(
                     stored.bookkeeping().map(Bookkeeping::version).stream(),
-                    pipeline
-                        .usersOf(input)
-                        .flatMap(user -> consumed(lake, user, input).stream())
-                        .map(Consumed::version)))
+                    readersOf(lake, input).map(reader -> reader.getValue().version())))
         .reduce(stored.version(), Math::min);
+  }
+
+  /** Each table and exchange that reads a table's changes, with the version that it last read. */
+  private Stream<Map.Entry<String, Consumed>> readersOf(Lake lake, Table input) {
+    return Stream.concat(
+        pipeline
+            .usersOf(input)
+            .flatMap(
+                user ->
+                    consumed(lake, user, input)
+                        .map(read -> Map.entry(user.label(), read))
+                        .stream()),
+        Announcer.marksOf(input, lake)
+            .map(read -> Map.entry(input.header().publication().orElseThrow().label(), read)));
   }
 
   private static Optional<Consumed> consumed(Lake lake, Table user, Table input) {
@@ -194,15 +206,15 @@ public record Maintenance(
 
   /** The tables whose next run reads files of this one from before a time. */
   private List<String> behind(Lake lake, Table input, TableVersion stored, Instant before) {
-    return pipeline
-        .usersOf(input)
+    return readersOf(lake, input)
         .filter(
-            user ->
-                consumed(lake, user, input)
-                    .flatMap(stored::firstChangeSince)
+            reader ->
+                stored
+                    .firstChangeSince(reader.getValue())
                     .filter(changed -> changed.minus(LONGEST_MERGE).isBefore(before))
                     .isPresent())
-        .map(Table::label)
+        .map(Map.Entry::getKey)
+        .distinct()
         .toList();
   }
 

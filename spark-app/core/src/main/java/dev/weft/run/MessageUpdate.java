@@ -69,6 +69,7 @@ final class MessageUpdate {
   private Optional<TableVersion> stored;
   private Difference.Counts counts = Difference.Counts.NONE;
   private long taken;
+  private long acknowledgedBatches;
   private long dead;
   private long takenForRepeats;
   private String firstFault = "";
@@ -174,11 +175,11 @@ final class MessageUpdate {
   /** A batch that gets through starts the count anew. */
   private RetryPolicy<Object> retries() {
     AtomicInteger failures = new AtomicInteger();
-    AtomicLong takenBefore = new AtomicLong();
+    AtomicLong batchesBefore = new AtomicLong();
     return RetryPolicy.builder()
         .handleIf(
             (none, error) -> {
-              if (takenBefore.getAndSet(taken) < taken) {
+              if (batchesBefore.getAndSet(acknowledgedBatches) < acknowledgedBatches) {
                 failures.set(0);
               }
               return error instanceof SourceException fault
@@ -202,6 +203,7 @@ final class MessageUpdate {
         store(batch.get(), staging);
       }
       batch.get().acknowledge();
+      acknowledgedBatches++;
     }
   }
 
@@ -240,14 +242,20 @@ final class MessageUpdate {
     Column identity = functions.substring_index(col(Messages.ID), "+", 1).as("identity");
     Dataset<Row> doubtful =
         batch.rows().where(col(Decoding.MAY_REPEAT)).select(identity, col(Messages.ID));
+    // Of messages with the same bytes and no id, no more can be repeats than are stored.
     return staging.keep(
         stored
             .orElseThrow()
             .rows()
             .select(identity)
             .join(KeySet.broadcastIfFew(new Staging.Staged(doubtful, batch.count())), "identity")
-            .select(Messages.ID)
-            .distinct());
+            .groupBy("identity", Messages.ID)
+            .count()
+            .withColumn(
+                RANK,
+                functions.row_number().over(Window.partitionBy("identity").orderBy(Messages.ID)))
+            .where(col(RANK).leq(col("count")))
+            .select(Messages.ID));
   }
 
   private Write writeOf(Dataset<Row> rows, long count, Staging staging) {

@@ -271,6 +271,8 @@ public final class LogCapture {
                                 login, tablesToRead(), start, until, slot, marker),
                             reader)),
                 all);
+    // The log before such a table's position may have rows that its definition no longer fits.
+    boolean anyBeginsAnew = followed.values().stream().anyMatch(table -> table.mark().isEmpty());
     followed.forEach(
         (name, table) -> {
           Optional<LogReader.Position> old = table.mark().map(LogMark::position);
@@ -286,7 +288,8 @@ public final class LogCapture {
                   now.map(position -> new LogMark(origin, table.identity(), position)),
                   old.isPresent()
                       && !now.equals(old)
-                      && (all.entries() > MOST_ENTRIES_TO_READ_AGAIN
+                      && (anyBeginsAnew
+                          || all.entries() > MOST_ENTRIES_TO_READ_AGAIN
                           || isFar(old.get(), now.orElseThrow())),
                   !keyColumns(table).isEmpty()));
         });

@@ -193,8 +193,8 @@ final class PostgresLog implements SourceLog {
             + "SELECT md5(concat_ws('/', (SELECT r.oid FROM pg_publication_rel r JOIN"
             + " pg_publication p ON p.oid = prpubid JOIN root ON id = prrelid WHERE pubname = ?), "
             // What is written to a partition while it is detached is not published.
-            + "(SELECT string_agg(xmin::text, ',' ORDER BY inhrelid) FROM pg_inherits JOIN tree ON"
-            + " id = inhrelid), "
+            + "(SELECT string_agg(pg_inherits.xmin::text, ',' ORDER BY inhrelid) FROM pg_inherits"
+            + " JOIN tree ON id = inhrelid), "
             + PostgresDialect.STORAGE_AND_TYPES
             + ")) FROM pg_class JOIN tree ON id = oid",
         dialect.quote(table),

@@ -47,22 +47,23 @@ class EnduranceSoak {
         .keepRunning(
             Weft.Request.of(project.file()),
             new Continuous.Options(Duration.ofMillis(100), Duration.ofSeconds(40)),
-            outcome -> {
-              assertThat(outcome.status()).isEqualTo(RunOutcome.Status.SUCCEEDED);
-              System.gc();
-              samples.add(
-                  new Sample(
-                      ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed()
-                          / 1048576.0,
-                      FileUtils.listFiles(project.pathOf("").toFile(), null, true).size(),
-                      ManagementFactory.getThreadMXBean().getThreadCount(),
-                      outcome.duration().toMillis() / 1000.0));
-              if (samples.size() == RUNS) {
-                stop.cancel();
-              } else {
-                database.execute("UPDATE t SET n = n + 1 WHERE id = " + samples.size());
-              }
-            });
+            Continuous.Audience.of(
+                outcome -> {
+                  assertThat(outcome.status()).isEqualTo(RunOutcome.Status.SUCCEEDED);
+                  System.gc();
+                  samples.add(
+                      new Sample(
+                          ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed()
+                              / 1048576.0,
+                          FileUtils.listFiles(project.pathOf("").toFile(), null, true).size(),
+                          ManagementFactory.getThreadMXBean().getThreadCount(),
+                          outcome.duration().toMillis() / 1000.0));
+                  if (samples.size() == RUNS) {
+                    stop.cancel();
+                  } else {
+                    database.execute("UPDATE t SET n = n + 1 WHERE id = " + samples.size());
+                  }
+                }));
     Map<String, ToDoubleFunction<Sample>> figures =
         new TreeMap<>(
             Map.of(

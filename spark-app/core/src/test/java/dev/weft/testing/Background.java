@@ -16,13 +16,13 @@ public final class Background implements AutoCloseable {
   private final Cancellation cancellation = new Cancellation();
   private final CompletableFuture<Integer> exitCode;
 
-  Background(String... arguments) {
+  public Background(Map<String, String> environment, String... arguments) {
     PrintWriter both = new PrintWriter(output, true);
     exitCode =
         CompletableFuture.supplyAsync(
             () ->
                 WeftCommand.execute(
-                    new Terminal(both, both, false, Map.of()), cancellation, arguments),
+                    new Terminal(both, both, false, environment), cancellation, arguments),
             work -> new Thread(work).start());
   }
 

@@ -74,7 +74,8 @@ public final class Project {
 
   /** Starts {@code run}, and does not wait for its end. */
   public Background start(String... arguments) {
-    return new Background(ArrayUtils.addAll(new String[] {"run", file().toString()}, arguments));
+    return new Background(
+        Map.of(), ArrayUtils.addAll(new String[] {"run", file().toString()}, arguments));
   }
 
   public Project run(String... arguments) {

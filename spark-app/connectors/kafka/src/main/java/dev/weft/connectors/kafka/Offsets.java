@@ -12,18 +12,22 @@ import org.apache.commons.lang3.StringUtils;
 /**
  * By {@code topic/partition}, how far a table has read. A topic that is taken out of the file keeps
  * its entries, in case it comes back.
+ *
+ * @param isCatchingUp whether the records that follow may be stored already
  */
-record Offsets(SortedMap<String, Next> partitions) {
+record Offsets(SortedMap<String, Next> partitions, boolean isCatchingUp) {
+  private static final String CATCHING_UP = "? ";
+
   /** The first offset that is not read. */
   record Next(String topicId, long offset) {}
 
   static Offsets in(String position) {
     SortedMap<String, Next> partitions = new TreeMap<>();
-    for (String entry : StringUtils.split(position)) {
+    for (String entry : StringUtils.split(position.replace(CATCHING_UP, ""))) {
       String[] parts = entry.split(":", -1);
       partitions.put(parts[0], new Next(parts[1], Long.parseLong(parts[2])));
     }
-    return new Offsets(partitions);
+    return new Offsets(partitions, position.startsWith(CATCHING_UP));
   }
 
   private static String nameOf(Span span) {
@@ -35,7 +39,13 @@ record Offsets(SortedMap<String, Next> partitions) {
   }
 
   Span unread(Span span, boolean acceptsLoss) {
-    Next next = partitions.get(nameOf(span));
+    // A partition that was added since is unread from its very start.
+    Next next =
+        partitions.getOrDefault(
+            nameOf(span),
+            partitions.values().stream().anyMatch(known -> known.topicId().equals(span.topicId()))
+                ? new Next(span.topicId(), 0)
+                : null);
     if (next == null) {
       return span;
     }
@@ -69,18 +79,23 @@ record Offsets(SortedMap<String, Next> partitions) {
     return span;
   }
 
-  Offsets after(List<Span> read) {
+  Offsets after(List<Span> read, boolean stillCatchingUp) {
     SortedMap<String, Next> moved = new TreeMap<>(partitions);
     read.forEach(span -> moved.put(nameOf(span), new Next(span.topicId(), span.endExclusive())));
-    return new Offsets(moved);
+    return new Offsets(moved, stillCatchingUp);
   }
 
   @Override
   public String toString() {
-    return partitions.entrySet().stream()
-        .map(
-            entry ->
-                entry.getKey() + ":" + entry.getValue().topicId() + ":" + entry.getValue().offset())
-        .collect(joining(" "));
+    return (isCatchingUp ? CATCHING_UP : "")
+        + partitions.entrySet().stream()
+            .map(
+                entry ->
+                    entry.getKey()
+                        + ":"
+                        + entry.getValue().topicId()
+                        + ":"
+                        + entry.getValue().offset())
+            .collect(joining(" "));
   }
 }

@@ -55,7 +55,7 @@ final class TopicInbox implements Inbox {
     offsets = Offsets.in(position);
     List<Span> spans = cluster.spansOf(subscription.queues());
     // Without offsets, as after the loss of the bookkeeping, only the ids tell what is stored.
-    mayRepeat = spans.stream().anyMatch(span -> !offsets.knows(span));
+    mayRepeat = offsets.isCatchingUp() || spans.stream().anyMatch(span -> !offsets.knows(span));
     left = spans.stream().map(span -> offsets.unread(span, acceptsLoss)).toList();
   }
 
@@ -73,7 +73,7 @@ final class TopicInbox implements Inbox {
                 span ->
                     span.between(span.first(), Math.min(span.endExclusive(), span.first() + share)))
             .toList();
-    Offsets after = offsets.after(now);
+    Offsets after = offsets.after(now, mayRepeat && sizeOf(now) < sizeOf(left));
     if (sizeOf(now) == 0 && after.equals(offsets)) {
       return Optional.empty();
     }

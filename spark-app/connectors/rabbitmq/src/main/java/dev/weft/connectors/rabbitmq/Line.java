@@ -14,9 +14,11 @@ import java.io.IOException;
 import java.net.URI;
 import java.net.URISyntaxException;
 import java.security.GeneralSecurityException;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.TimeoutException;
+import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
@@ -31,6 +33,7 @@ final class Line implements AutoCloseable {
   private static final int LARGEST_MESSAGE = 512 << 20;
 
   private final Broker.Address address;
+  private final java.util.Queue<Line> others = new java.util.concurrent.ConcurrentLinkedQueue<>();
   private volatile @Nullable Connection connection;
 
   Line(Broker.Address address) {
@@ -39,7 +42,9 @@ final class Line implements AutoCloseable {
 
   /** For publishing, which the broker may block without blocking this one. */
   Line another() {
-    return new Line(address);
+    Line other = new Line(address);
+    others.add(other);
+    return other;
   }
 
   synchronized Channel channel() throws IOException, TimeoutException {
@@ -126,6 +131,9 @@ final class Line implements AutoCloseable {
           says
               + "Check the name. Weft makes a table's queues if it has \"declare\", and never an"
               + " exchange.");
+    } else if (refusal.contains("acknowledgement")) {
+      return new SourceException(
+          Kind.UNREACHABLE, says + "Lower \"prefetch\", so that a batch is stored sooner.");
     } else if (refusal.startsWith("PRECONDITION_FAILED - in")) {
       return new SourceException(
           Kind.WRONG_TABLE,
@@ -141,6 +149,7 @@ final class Line implements AutoCloseable {
   /** The broker takes back what is not acknowledged. The line can be used again. */
   @Override
   public void close() {
+    Stream.generate(others::poll).takeWhile(Objects::nonNull).forEach(Line::close);
     Optional.ofNullable(connection).ifPresent(open -> open.abort(MILLIS_TO_CLOSE));
   }
 }

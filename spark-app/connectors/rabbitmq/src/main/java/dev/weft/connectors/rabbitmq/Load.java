@@ -50,7 +50,7 @@ final class Load implements Inbox.Batch {
     lastTags.put(channel, message.tag());
     byId.putIfAbsent(message.identity(), message);
     mayRepeat |= message.hasId() || message.isRedelivered();
-    bytes += message.body().length;
+    bytes += message.weight();
     count++;
     unacknowledged.incrementAndGet();
   }
@@ -80,7 +80,7 @@ final class Load implements Inbox.Batch {
               message.header(wanted.versionHeader()).orElse(null),
               message.body().length > wanted.maxBytes() ? null : message.body(),
               message.hasId() || message.isRedelivered());
-      packed += message.body().length;
+      packed += message.weight();
     }
     return Parcel.asRows(session, parcels);
   }

@@ -6,6 +6,7 @@ import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.Envelope;
 import java.security.MessageDigest;
 import java.util.HexFormat;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -23,6 +24,8 @@ record Message(String queue, Envelope envelope, AMQP.BasicProperties properties,
   static final String REDELIVERED_HEADER = "weft-redelivered";
 
   private static final int BYTES_OF_ID = 16;
+  private static final int BYTES_OF_OBJECTS = 300;
+  private static final int BYTES_OF_HEADER = 150;
 
   Map<String, Object> headers() {
     return Objects.requireNonNullElse(properties.getHeaders(), Map.of());
@@ -31,6 +34,26 @@ record Message(String queue, Envelope envelope, AMQP.BasicProperties properties,
   Optional<String> header(String name) {
     return Optional.ofNullable(headers().get(name))
         .map(value -> value instanceof byte[] bytes ? new String(bytes, UTF_8) : value.toString());
+  }
+
+  /** The queue of a dead letter, whether Weft made it one or the broker did. */
+  Optional<String> origin() {
+    return header(QUEUE_HEADER)
+        .or(
+            () ->
+                headers().get("x-death") instanceof List<?> deaths
+                        && !deaths.isEmpty()
+                        && deaths.get(0) instanceof Map<?, ?> last
+                    ? Optional.of(String.valueOf(last.get("queue")))
+                    : Optional.empty());
+  }
+
+  /** About what it takes of the heap. */
+  long weight() {
+    return body.length
+        + BYTES_OF_OBJECTS
+        + (long) headers().size() * BYTES_OF_HEADER
+        + headers().toString().length();
   }
 
   long tag() {

@@ -24,7 +24,7 @@ import org.slf4j.LoggerFactory;
 final class QueueInbox implements Inbox {
   private static final long BYTES_PER_BATCH =
       Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 14);
-  private static final int BYTES_BESIDE_BODY = 300;
+
   private static final int LARGEST_PREFETCH = 65_535;
   private static final int MOST_SILENT_ROUNDS = 5;
 
@@ -128,13 +128,13 @@ final class QueueInbox implements Inbox {
               (int)
                   Math.min(
                       subscription.prefetch() - load.count(),
-                      Math.max(1, roomIn(load) / (usualBytes + BYTES_BESIDE_BODY))));
+                      Math.max(1, roomIn(load) / usualBytes)));
     }
     return load;
   }
 
   private static long roomIn(Load load) {
-    return BYTES_PER_BATCH - load.bytes() - load.count() * BYTES_BESIDE_BODY;
+    return BYTES_PER_BATCH - load.bytes();
   }
 
   /** Prefetch counts messages and not bytes, so it follows the size of those that came last. */
@@ -160,7 +160,7 @@ final class QueueInbox implements Inbox {
     java.util.LongSummaryStatistics sizes = new java.util.LongSummaryStatistics();
     for (Tap tap : taps) {
       List<Message> taken = tap.finish();
-      taken.forEach(message -> sizes.accept(message.body().length));
+      taken.forEach(message -> sizes.accept(message.weight()));
       for (Message message : withoutWorn(tap.getChannel(), taken)) {
         load.add(tap.getChannel(), message);
         left.merge(message.queue(), -1L, Long::sum);
@@ -186,8 +186,7 @@ final class QueueInbox implements Inbox {
     try (Line out = line.another()) {
       Sender sender = new Sender(out.channel());
       for (Message message : worn) {
-        sender.forward(
-            message, message.queue(), Map.of(Message.REDELIVERED_HEADER, true), name -> false);
+        sender.forward(message, message.queue(), Map.of(), name -> false);
       }
       sender.requireDelivered();
     } catch (IOException full) {

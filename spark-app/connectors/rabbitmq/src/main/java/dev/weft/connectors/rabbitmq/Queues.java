@@ -57,7 +57,9 @@ record Queues(Line line, Subscription subscription) {
             true,
             false,
             false,
-            quorum ? Map.of("x-queue-type", "quorum") : Map.of());
+            quorum
+                ? Map.of("x-queue-type", "quorum", "x-delivery-limit", Integer.MAX_VALUE)
+                : Map.of());
       }
     }
   }
@@ -105,16 +107,12 @@ record Queues(Line line, Subscription subscription) {
           Message message =
               new Message(
                   subscription.deadLetters(), got.getEnvelope(), got.getProps(), got.getBody());
-          Optional<String> origin =
-              message
-                  .header(Message.QUEUE_HEADER)
-                  .or(() -> message.header("x-first-death-queue"))
-                  .filter(subscription.queues()::contains);
+          Optional<String> origin = message.origin().filter(subscription.queues()::contains);
           if (origin.isPresent()) {
             sender.forward(
                 message,
                 origin.get(),
-                message.isRedelivered() ? Map.of(Message.REDELIVERED_HEADER, true) : Map.of(),
+                Map.of(),
                 name ->
                     name.equals(Inbox.REASON_HEADER)
                         || name.equals(Message.QUEUE_HEADER)

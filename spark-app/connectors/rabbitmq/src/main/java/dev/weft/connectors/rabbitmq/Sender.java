@@ -41,6 +41,9 @@ final class Sender {
     Map<String, Object> headers = new HashMap<>(message.headers());
     headers.keySet().removeIf(dropped.or(List.of("CC", Message.DELIVERY_COUNT)::contains));
     headers.putAll(more);
+    if (message.isRedelivered()) {
+      headers.put(Message.REDELIVERED_HEADER, true);
+    }
     send(
         "",
         queue,

@@ -40,8 +40,9 @@ final class Tap extends DefaultConsumer {
   @Override
   public void handleDelivery(
       String consumer, Envelope envelope, AMQP.BasicProperties properties, byte[] body) {
-    if (room.getAndAdd(-body.length) > 0) {
-      taken.add(new Message(queue, envelope, properties, body));
+    Message message = new Message(queue, envelope, properties, body);
+    if (room.getAndAdd(-message.weight()) > 0) {
+      taken.add(message);
     } else {
       surplus.add(envelope.getDeliveryTag());
     }

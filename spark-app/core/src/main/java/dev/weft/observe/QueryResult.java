@@ -1,4 +1,4 @@
-package dev.weft.app;
+package dev.weft.observe;
 
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Place;
@@ -29,7 +29,7 @@ public final class QueryResult {
 
   private final Dataset<Row> rows;
 
-  QueryResult(Dataset<Row> rows) {
+  public QueryResult(Dataset<Row> rows) {
     this.rows = rows;
   }
 

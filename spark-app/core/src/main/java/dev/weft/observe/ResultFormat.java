@@ -1,9 +1,8 @@
-package dev.weft.cli;
+package dev.weft.observe;
 
 import static java.util.stream.Collectors.joining;
 
-import dev.weft.app.QueryResult;
-import dev.weft.app.QueryResult.Heading;
+import dev.weft.observe.QueryResult.Heading;
 import java.io.PrintWriter;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -18,7 +17,7 @@ import org.apache.spark.util.Utils;
 import org.jspecify.annotations.Nullable;
 
 /** The ways in which {@code sql} prints rows. */
-enum ResultFormat {
+public enum ResultFormat {
   TABLE,
   CSV,
   SPREADSHEET,
@@ -27,7 +26,7 @@ enum ResultFormat {
   private static final int MOST_TABLE_ROWS = 1_000;
   private static final Pattern FORMULA = Pattern.compile("^[=+\\-@\\t\\r]");
 
-  void print(QueryResult result, PrintWriter out) {
+  public void print(QueryResult result, PrintWriter out) {
     switch (this) {
       case TABLE -> table(result, out);
       case CSV, SPREADSHEET -> csv(result, out);

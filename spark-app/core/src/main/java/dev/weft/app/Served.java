@@ -1,0 +1,179 @@
+package dev.weft.app;
+
+import dev.weft.history.Health;
+import dev.weft.history.RunHistory;
+import dev.weft.history.RunRecord;
+import dev.weft.lake.Lake;
+import dev.weft.lake.TableVersion;
+import dev.weft.messages.QueueState;
+import dev.weft.observe.QueryResult;
+import dev.weft.pipeline.Failure;
+import dev.weft.pipeline.Mistake;
+import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.Problem;
+import dev.weft.pipeline.Table;
+import dev.weft.plan.KpiQuestion;
+import dev.weft.plan.KpiSubject;
+import dev.weft.plan.Lineage;
+import dev.weft.plan.Plan;
+import dev.weft.spark.Cancellation;
+import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.function.BiConsumer;
+import java.util.function.Consumer;
+import java.util.function.Function;
+
+/**
+ * A pipeline that a long-lived process answers questions about, from any thread. It writes nothing.
+ */
+public final class Served {
+  private static final int SAMPLE_ROWS = 20;
+
+  private final Path file;
+  private final Cancellation stop;
+  private Workspace base;
+  private String edition;
+  private Optional<String> fault = Optional.empty();
+
+  /**
+   * How the file and the lake stand.
+   *
+   * @param edition changes with the file
+   * @param stamp changes with the file, and whenever a run begins or ends
+   * @param fault why the file as it is now is not the one that is shown
+   */
+  public record Moment(
+      String edition, String stamp, Optional<Lake.Holding> holding, Optional<String> fault) {}
+
+  /** {@code faults} are why some or all tables are missing from the lineage. */
+  public record Structure(Lineage lineage, List<String> faults) {}
+
+  /** Throws the mistakes that need no source. */
+  Served(Path file, Cancellation stop) {
+    this.file = file;
+    this.stop = stop;
+    base = load();
+    edition = editionOf(base.pipeline());
+  }
+
+  private Workspace load() {
+    try (Workspace workspace = new Workspace(file)) {
+      workspace.checkedHistory();
+      return workspace;
+    }
+  }
+
+  private static String editionOf(Pipeline pipeline) {
+    return pipeline.files().stream()
+        .map(Path::toFile)
+        .map(part -> part.lastModified() + ":" + part.length())
+        .toList()
+        .toString();
+  }
+
+  public Path file() {
+    return file;
+  }
+
+  public synchronized Pipeline pipeline() {
+    return base.pipeline();
+  }
+
+  /** Takes up an edit. */
+  public synchronized Moment now() {
+    String written = editionOf(base.pipeline());
+    if (!written.equals(edition)) {
+      edition = written;
+      try {
+        Workspace edited = load();
+        if (!edited.pipeline().name().value().equals(base.pipeline().name().value())) {
+          throw new Mistake(
+              edited.pipeline().name().place(),
+              "cannot change while it is served.\nStart Weft again.");
+        }
+        base = edited;
+        fault = Optional.empty();
+      } catch (Mistake | Failure broken) {
+        fault = Optional.of(String.valueOf(broken.getMessage()));
+      }
+    }
+    Optional<Lake.Holding> holding = base.lake().holding();
+    return new Moment(
+        edition,
+        edition
+            + base.lake().systemTable(RunHistory.TABLE).latest().map(TableVersion::asConsumed)
+            + holding.map(Lake.Holding::process),
+        holding,
+        fault);
+  }
+
+  private synchronized Workspace open() {
+    return new Workspace(base);
+  }
+
+  private <T> T ask(Function<Workspace, T> question) {
+    try (Workspace workspace = open()) {
+      return question.apply(workspace);
+    }
+  }
+
+  /** Asks the sources for their columns. */
+  public Structure structure() {
+    return ask(
+        workspace -> {
+          try {
+            Plan plan =
+                workspace.plan(Weft.Request.of(file), workspace.constantsOfLastRun(Map.of()));
+            return new Structure(
+                new Lineage(workspace.pipeline(), List.of(plan)),
+                plan.faults(table -> !plan.phases().awaitsScript(table)).stream()
+                    .map(Problem::toString)
+                    .toList());
+          } catch (Mistake | Failure e) {
+            return new Structure(
+                new Lineage(workspace.pipeline(), List.of()),
+                List.of(String.valueOf(e.getMessage())));
+          }
+        });
+  }
+
+  public Health health() {
+    return ask(Workspace::health);
+  }
+
+  public List<QueueState> queues() {
+    return ask(workspace -> new QueueTables(workspace).states(warning -> {}));
+  }
+
+  /** Newest first. {@code id} is a run's or an attempt's; without it, any run counts. */
+  public List<RunRecord> records(Optional<String> id, int count) {
+    return ask(workspace -> workspace.checkedHistory().records(id, count));
+  }
+
+  public Optional<TableVersion> stored(Table table) {
+    return ask(workspace -> workspace.lake().table(table).latest());
+  }
+
+  public void sample(Table table, Consumer<QueryResult> reader) {
+    query((query, cancellation) -> query.sample(table, SAMPLE_ROWS, reader, cancellation));
+  }
+
+  public List<KpiSubject> subjects() {
+    return ask(workspace -> KpiSubject.allOf(workspace.pipeline(), workspace.session()));
+  }
+
+  public void answer(KpiQuestion question, Consumer<QueryResult> reader) {
+    query(
+        (query, cancellation) ->
+            query.answer(question, (basis, result) -> reader.accept(result), cancellation));
+  }
+
+  private void query(BiConsumer<Query, Cancellation> work) {
+    try (Workspace workspace = open();
+        Cancellation own = stop.within(Optional.empty())) {
+      work.accept(new Query(workspace, Optional.empty()), own);
+    }
+  }
+}

@@ -1,0 +1,306 @@
+package dev.weft.console;
+
+import static java.util.Objects.requireNonNull;
+
+import com.fasterxml.jackson.databind.JsonNode;
+import com.fasterxml.jackson.databind.node.JsonNodeFactory;
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import dev.weft.api.RunEvent;
+import dev.weft.api.RunListener;
+import dev.weft.api.RunOutcome;
+import dev.weft.app.Continuous;
+import dev.weft.app.Served;
+import dev.weft.app.Weft;
+import dev.weft.history.RunRecord;
+import dev.weft.observe.Summary;
+import dev.weft.pipeline.Busy;
+import dev.weft.pipeline.Failure;
+import dev.weft.pipeline.Mistake;
+import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.Secrets;
+import dev.weft.spark.Cancellation;
+import dev.weft.spark.SparkMessages;
+import java.time.Duration;
+import java.time.Instant;
+import java.util.Collections;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Map;
+import java.util.Optional;
+import java.util.Set;
+import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.Executor;
+import java.util.function.Consumer;
+import java.util.stream.Collectors;
+import java.util.stream.Stream;
+import org.apache.commons.collections4.map.LRUMap;
+import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.slf4j.LoggerFactory;
+
+/** Starts, follows and stops runs, and finds those of other processes in the lake. */
+final class Runs {
+  private static final int MOST_REMEMBERED = 200;
+  private static final Duration BETWEEN_LOOKS = Duration.ofMillis(500);
+
+  private final Map<String, Desk> desks;
+  private final Executor threads;
+  private final Cancellation stop;
+  private final Consumer<String> news;
+  private final Map<String, Own> own = Collections.synchronizedMap(new LRUMap<>(MOST_REMEMBERED));
+  private final Map<String, LiveRun> cycles = new ConcurrentHashMap<>();
+  private final Map<String, CompletableFuture<Boolean>> continuous = new ConcurrentHashMap<>();
+
+  private record Own(RunOrder order, LiveRun run, Cancellation cancellation) {}
+
+  /** {@code isNew} is false if the id had its run already. */
+  record Started(ObjectNode run, boolean isNew) {}
+
+  Runs(Map<String, Desk> desks, Executor threads, Cancellation stop, Consumer<String> news) {
+    this.desks = desks;
+    this.threads = threads;
+    this.stop = stop;
+    this.news = news;
+  }
+
+  synchronized Started start(Desk desk, RunOrder order) {
+    Served.Moment now = desk.served().now();
+    Pipeline pipeline = desk.served().pipeline();
+    Map<String, String> parameters = order.check(pipeline);
+    Own earlier = own.get(order.id());
+    Optional<ObjectNode> known = look(order.id());
+    if (known.isPresent()) {
+      if (earlier != null
+          ? !earlier.order().equals(order)
+          : differs(known.get(), pipeline, order, parameters)) {
+        throw new Refused(
+            409,
+            "The id \"%s\" belongs to a run that was asked for something else.\nGive each run its own id."
+                .formatted(order.id()));
+      }
+      return new Started(known.get(), false);
+    } else if (now.fault().isPresent()) {
+      throw new Refused(400, now.fault().get());
+    } else if (continuous.containsKey(pipeline.name().value())) {
+      throw new Refused(
+          409,
+          "This server keeps the pipeline running, with --every.\nIts next run comes by itself.");
+    } else if (!going(desk).isNull()) {
+      throw new Refused(
+          409,
+          "The run %s holds the pipeline.\nTry again when it has ended."
+              .formatted(going(desk).get("run_id").asText()));
+    }
+    Own started =
+        new Own(
+            order, new LiveRun(pipeline, order.id(), parameters), stop.within(Optional.empty()));
+    own.put(order.id(), started);
+    threads.execute(() -> perform(started, desk.served()));
+    return new Started(started.run().json(), true);
+  }
+
+  /** A record has the parameters, and not the rest of what was asked. */
+  private static boolean differs(
+      ObjectNode recorded, Pipeline pipeline, RunOrder order, Map<String, String> parameters) {
+    return !recorded.get("pipeline").asText().equals(pipeline.name().value())
+        || order.parameters().keySet().stream()
+            .filter(name -> !Secrets.soundsSecret(name))
+            .anyMatch(
+                name ->
+                    recorded.get("parameters").has(name)
+                        && !recorded
+                            .get("parameters")
+                            .get(name)
+                            .asText()
+                            .equals(parameters.get(name)));
+  }
+
+  private void perform(Own started, Served served) {
+    try (Cancellation cancellation = started.cancellation()) {
+      RunOutcome outcome =
+          new Weft(cancellation, news).run(started.order().request(served.file()), started.run());
+      Summary.lines(outcome).forEach(news);
+      started.run().end(outcome);
+    } catch (Exception | LinkageError | VirtualMachineError e) {
+      boolean isKnown = e instanceof Mistake || e instanceof Failure || e instanceof Busy;
+      if (!isKnown) {
+        LoggerFactory.getLogger(Runs.class).error("Unexpected failure", e);
+      }
+      started
+          .run()
+          .fail(
+              started.cancellation().isCancelled()
+                  ? RunOutcome.Status.CANCELLED
+                  : RunOutcome.Status.FAILED,
+              served
+                  .pipeline()
+                  .secrets()
+                  .mask(
+                      isKnown
+                          ? String.valueOf(e.getMessage())
+                          : SparkMessages.brief(ExceptionUtils.getRootCause(e))));
+    }
+  }
+
+  /** Returns when it is told to stop. */
+  void keepRunning(Desk desk, Continuous.Options options) {
+    String name = desk.served().pipeline().name().value();
+    CompletableFuture<Boolean> ended = new CompletableFuture<>();
+    continuous.put(name, ended);
+    RunListener listener =
+        event -> {
+          if (event instanceof RunEvent.RunStarted run) {
+            cycles.put(name, new LiveRun(desk.served().pipeline(), run.runId(), Map.of()));
+          } else if (event instanceof RunEvent.RunFinished run) {
+            requireNonNull(cycles.get(name)).end(run.outcome());
+          } else {
+            Optional.ofNullable(cycles.get(name)).ifPresent(cycle -> cycle.on(event));
+          }
+        };
+    try {
+      new Weft(stop, news)
+          .keepRunning(
+              Weft.Request.of(desk.served().file()),
+              options,
+              new Continuous.Audience(
+                  outcome ->
+                      Stream.concat(
+                              Summary.failures(outcome).stream(), Summary.lines(outcome).stream())
+                          .forEach(news),
+                  listener,
+                  desk::note));
+    } finally {
+      ended.complete(true);
+    }
+  }
+
+  private Stream<LiveRun> live() {
+    synchronized (own) {
+      return Stream.concat(
+          List.copyOf(own.values()).stream().map(Own::run), cycles.values().stream());
+    }
+  }
+
+  /** The run that is under way, in this process or another; else null. */
+  JsonNode going(Desk desk) {
+    Pipeline pipeline = desk.served().pipeline();
+    return live()
+        .filter(run -> run.pipeline().equals(pipeline.name().value()) && !run.ended().isDone())
+        .findFirst()
+        .<JsonNode>map(run -> run.json().put("stoppable", own.containsKey(run.id())))
+        .or(
+            () ->
+                desk.served()
+                    .now()
+                    .holding()
+                    .filter(
+                        holding ->
+                            !holding.isHere() || !continuous.containsKey(pipeline.name().value()))
+                    .map(holding -> RunJson.of(holding, pipeline)))
+        .orElse(JsonNodeFactory.instance.nullNode());
+  }
+
+  /** Newest first. */
+  ObjectNode list(Desk desk) {
+    Pipeline pipeline = desk.served().pipeline();
+    JsonNode going = going(desk);
+    Memory.Known<List<RunRecord>> records = desk.records();
+    List<ObjectNode> recorded =
+        records.value().stream().map(record -> RunJson.of(record, pipeline)).toList();
+    Set<String> ids =
+        recorded.stream().map(run -> run.get("run_id").asText()).collect(Collectors.toSet());
+    // One that could not start may have no record, and the records in memory may lag behind.
+    Stream<ObjectNode> unrecorded =
+        live()
+            .filter(
+                run ->
+                    run.pipeline().equals(pipeline.name().value())
+                        && own.containsKey(run.id())
+                        && run.ended().isDone()
+                        && !ids.contains(run.id()))
+            .map(LiveRun::json);
+    ObjectNode json =
+        Json.object()
+            .put("refreshing", records.refreshing())
+            .put("continuous", continuous.containsKey(pipeline.name().value()));
+    json.putArray("runs")
+        .addAll(
+            Stream.of(
+                    going instanceof ObjectNode run ? Stream.of(run) : Stream.<ObjectNode>empty(),
+                    unrecorded,
+                    recorded.stream())
+                .flatMap(runs -> runs)
+                .sorted(
+                    Comparator.comparing(
+                            (ObjectNode run) -> Instant.parse(run.get("started_at").asText()))
+                        .reversed())
+                .map(RunJson::brief)
+                .toList());
+    return json;
+  }
+
+  /** Waits for its end, but not for longer than it is told to. */
+  ObjectNode find(String id, Duration patience) {
+    Instant limit = Instant.now().plus(patience);
+    while (true) {
+      ObjectNode run =
+          look(id)
+              .orElseThrow(
+                  () ->
+                      new Refused(
+                          404,
+                          "No run has the id \"%s\".\nA run that was killed, or an idle one of --every, leaves no record."
+                              .formatted(id)));
+      if (!run.get("status").asText().equals(RunJson.RUNNING)
+          || !Instant.now().isBefore(limit)
+          || stop.isCancelled()) {
+        return run;
+      }
+      stop.sleep(BETWEEN_LOOKS);
+    }
+  }
+
+  private Optional<ObjectNode> look(String id) {
+    return live()
+        .filter(run -> run.id().equals(id))
+        .findFirst()
+        .map(run -> run.json().put("stoppable", own.containsKey(id) && !run.ended().isDone()))
+        .or(() -> desks.values().stream().flatMap(desk -> inLake(desk, id).stream()).findFirst());
+  }
+
+  private static Optional<ObjectNode> inLake(Desk desk, String id) {
+    Pipeline pipeline = desk.served().pipeline();
+    return desk.served()
+        .now()
+        .holding()
+        .filter(holding -> holding.runId().equals(id))
+        .map(holding -> RunJson.of(holding, pipeline))
+        // An attempt's record never changes, while a run's id may have a newer one.
+        .or(
+            () ->
+                desk.records().value().stream()
+                    .filter(record -> record.attemptId().equals(id))
+                    .findFirst()
+                    .or(() -> desk.served().records(Optional.of(id), 1).stream().findFirst())
+                    .map(record -> RunJson.of(record, pipeline)));
+  }
+
+  /** One that has ended stays as it is. */
+  ObjectNode stop(String id) {
+    ObjectNode run = find(id, Duration.ZERO);
+    Own started = own.get(id);
+    if (started != null) {
+      started.cancellation().cancel();
+    } else if (run.get("status").asText().equals(RunJson.RUNNING)) {
+      throw new Refused(
+          409, "This run was not started here by request.\nStop it where it was started.");
+    }
+    return run;
+  }
+
+  /** So that each gives its lease back. */
+  void awaitEnd() {
+    live().filter(run -> own.containsKey(run.id())).forEach(run -> run.ended().join());
+    continuous.values().forEach(CompletableFuture::join);
+  }
+}
