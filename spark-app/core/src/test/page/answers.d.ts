@@ -19,6 +19,7 @@ type Table = {
   layer: string;
   description: string | null;
   version: number | null;
+  rows: number | null;
   place: string;
   health?: Health;
   inputs: string[];
@@ -29,7 +30,9 @@ type Table = {
   checks: { name: string; rule: string; on_fail: string; failing: number }[];
   columns: { name: string; type: string; key: boolean; comment: string | null; from: ColumnName[]; feeds: ColumnName[] }[];
 };
-type Rows = { columns: { name: string; number: boolean }[]; rows: (string | null)[][]; cut: boolean };
+type Rows = { columns: { name: string; number: boolean; time: boolean }[]; rows: (string | null)[][]; cut: boolean };
+type Figures = Rows & { edition: string; parameters: Record<string, string>; health?: Health };
+type Subjects = { edition: string; subjects: Subject[] };
 type Step = {
   name: string;
   layer: string;

@@ -3,11 +3,14 @@ package dev.weft.app;
 import static java.util.Objects.requireNonNull;
 
 import dev.weft.history.RunHistory;
+import dev.weft.lake.Bookkeeping;
 import dev.weft.lake.Consumed;
+import dev.weft.lake.Feed;
 import dev.weft.lake.Lake;
 import dev.weft.lake.LakeTable;
 import dev.weft.lake.TableVersion;
 import dev.weft.observe.QueryResult;
+import dev.weft.pipeline.DerivedTable;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
@@ -20,6 +23,7 @@ import dev.weft.spark.Cancellation;
 import dev.weft.spark.JobGroup;
 import dev.weft.spark.SparkMessages;
 import dev.weft.transform.CalculatorFunction;
+import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
@@ -96,6 +100,45 @@ final class Query {
               question.answer(
                   workspace.pipeline(), session, constants, table -> latest(table.label()));
           reader.accept(answer.basis(), new QueryResult(answer.rows()));
+        },
+        cancellation);
+  }
+
+  /**
+   * A table by other groups, from the inputs and parameters of its stored version. So the figures
+   * agree with it, also during a run and after one that failed.
+   */
+  void regroup(
+      DerivedTable table,
+      BiConsumer<Map<String, String>, QueryResult> reader,
+      Cancellation cancellation) {
+    Optional<Bookkeeping> kept = latest(table.label()).bookkeeping();
+    Constants constants = workspace.constantsOfRun(kept.map(Bookkeeping::attemptId), Map.of());
+    workspace.problems().throwIfAny();
+    execute(
+        () -> {
+          Map<String, TableVersion> inputs = new HashMap<>();
+          for (Table input : workspace.pipeline().named(table.madeOf())) {
+            TableVersion now = latest(input.label());
+            inputs.put(
+                input.name(),
+                kept.map(books -> books.inputs().get(input.name()))
+                    .filter(read -> !(now.since(read) instanceof Feed.Empty))
+                    .map(
+                        read ->
+                            now.asItWas(read)
+                                .orElseThrow(
+                                    () ->
+                                        new Failure(
+                                            Place.argument(table.label()),
+                                            "is behind its inputs.\nRun the pipeline.")))
+                    .orElse(now));
+          }
+          reader.accept(
+              constants.parameters().asText(),
+              new QueryResult(
+                  KpiQuestion.answer(table, workspace.pipeline(), session, constants, inputs)
+                      .rows()));
         },
         cancellation);
   }

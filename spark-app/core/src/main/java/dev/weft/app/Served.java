@@ -7,17 +7,20 @@ import dev.weft.lake.Lake;
 import dev.weft.lake.TableVersion;
 import dev.weft.messages.QueueState;
 import dev.weft.observe.QueryResult;
+import dev.weft.pipeline.DerivedTable;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Table;
-import dev.weft.plan.KpiQuestion;
+import dev.weft.pipeline.Text;
 import dev.weft.plan.KpiSubject;
 import dev.weft.plan.Lineage;
 import dev.weft.plan.Plan;
 import dev.weft.spark.Cancellation;
 import java.nio.file.Path;
+import java.time.Duration;
+import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -30,11 +33,13 @@ import java.util.function.Function;
  */
 public final class Served {
   private static final int SAMPLE_ROWS = 20;
+  private static final Duration BETWEEN_TRIES = Duration.ofSeconds(10);
 
   private final Path file;
   private final Cancellation stop;
   private Workspace base;
   private String edition;
+  private Instant loadedAt = Instant.now();
   private Optional<String> fault = Optional.empty();
 
   /**
@@ -84,25 +89,35 @@ public final class Served {
   /** Takes up an edit. */
   public synchronized Moment now() {
     String written = editionOf(base.pipeline());
-    if (!written.equals(edition)) {
+    // A fault may lie in a file that is not watched yet, or pass by itself.
+    if (!written.equals(edition)
+        || (fault.isPresent() && Instant.now().isAfter(loadedAt.plus(BETWEEN_TRIES)))) {
       edition = written;
+      loadedAt = Instant.now();
       try {
         Workspace edited = load();
-        if (!edited.pipeline().name().value().equals(base.pipeline().name().value())) {
-          throw new Mistake(
-              edited.pipeline().name().place(),
-              "cannot change while it is served.\nStart Weft again.");
+        for (Function<Pipeline, Text> fixed :
+            List.<Function<Pipeline, Text>>of(Pipeline::name, Pipeline::lake)) {
+          if (!fixed
+              .apply(edited.pipeline())
+              .value()
+              .equals(fixed.apply(base.pipeline()).value())) {
+            throw new Mistake(
+                fixed.apply(edited.pipeline()).place(),
+                "cannot change while it is served.\nStart Weft again.");
+          }
         }
         base = edited;
         fault = Optional.empty();
-      } catch (Mistake | Failure broken) {
-        fault = Optional.of(String.valueOf(broken.getMessage()));
+      } catch (Exception broken) {
+        fault = Optional.of(base.pipeline().secrets().mask(String.valueOf(broken.getMessage())));
       }
     }
     Optional<Lake.Holding> holding = base.lake().holding();
+    String shown = edition + fault.isPresent();
     return new Moment(
-        edition,
-        edition
+        shown,
+        shown
             + base.lake().systemTable(RunHistory.TABLE).latest().map(TableVersion::asConsumed)
             + holding.map(Lake.Holding::process),
         holding,
@@ -164,10 +179,9 @@ public final class Served {
     return ask(workspace -> KpiSubject.allOf(workspace.pipeline(), workspace.session()));
   }
 
-  public void answer(KpiQuestion question, Consumer<QueryResult> reader) {
-    query(
-        (query, cancellation) ->
-            query.answer(question, (basis, result) -> reader.accept(result), cancellation));
+  /** {@code reader} also hears the parameters that were used. */
+  public void regroup(DerivedTable table, BiConsumer<Map<String, String>, QueryResult> reader) {
+    query((query, cancellation) -> query.regroup(table, reader, cancellation));
   }
 
   private void query(BiConsumer<Query, Cancellation> work) {

@@ -213,8 +213,14 @@ final class Workspace implements AutoCloseable {
   }
 
   Constants constantsOfLastRun(Map<String, String> overrides) {
+    return constantsOfRun(Optional.empty(), overrides);
+  }
+
+  /** Those of the last run, if this one has no record. */
+  Constants constantsOfRun(Optional<String> id, Map<String, String> overrides) {
+    RunHistory history = new RunHistory(session, lake, pipeline);
     Optional<RunHistory.Start> last =
-        checkLake() ? new RunHistory(session, lake, pipeline).lastStart() : Optional.empty();
+        checkLake() ? id.flatMap(history::startOf).or(history::lastStart) : Optional.empty();
     Map<String, String> parameters =
         new HashMap<>(last.map(RunHistory.Start::parameters).orElse(Map.of()));
     parameters

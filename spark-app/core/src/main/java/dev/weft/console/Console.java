@@ -68,7 +68,7 @@ public final class Console {
                           () -> {
                             try {
                               runs.keepRunning(desk, pace);
-                            } catch (Exception e) {
+                            } catch (Throwable e) {
                               ended.completeExceptionally(e);
                             }
                           }));

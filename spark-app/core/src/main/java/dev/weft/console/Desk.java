@@ -9,11 +9,11 @@ import dev.weft.messages.QueueState;
 import dev.weft.observe.Metrics;
 import dev.weft.observe.Pace;
 import dev.weft.observe.QueryResult;
+import dev.weft.pipeline.DerivedTable;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Secrets;
 import dev.weft.pipeline.Table;
-import dev.weft.plan.KpiQuestion;
 import dev.weft.plan.KpiSubject;
 import java.time.Duration;
 import java.time.Instant;
@@ -112,26 +112,32 @@ final class Desk {
     ObjectNode json =
         new TableJson(served.pipeline(), table, structure(now).value().lineage())
             .of(served.stored(table));
-    health(now).value().tables().stream()
+    return withHealth(json, table, now);
+  }
+
+  private ObjectNode withHealth(ObjectNode json, Table table, Served.Moment now) {
+    Memory.Known<Health> health = health(now);
+    health.value().tables().stream()
         .filter(known -> known.table().name().equals(table.name()))
         .forEach(known -> json.set("health", PipelineJson.of(known)));
-    return json;
+    return json.put("refreshing", health.refreshing() || json.path("refreshing").asBoolean());
   }
 
   ObjectNode sample(String name) {
     String stamp = served.now().stamp();
     Table table = tableCalled(name);
-    return rows(
+    return recall(
         "rows of " + table.name(),
         stamp,
-        Integer.MAX_VALUE - 1,
-        reader -> served.sample(table, reader));
+        json ->
+            served.sample(
+                table, result -> json.setAll(Json.rows(result, MOST_GROUPS, LONGEST_VALUE))));
   }
 
   ObjectNode subjects() {
-    served.now();
+    String edition = served.now().edition();
     Secrets secrets = served.pipeline().secrets();
-    ObjectNode json = Json.object();
+    ObjectNode json = Json.object().put("edition", edition);
     ArrayNode all = json.putArray("subjects");
     for (KpiSubject subject : served.subjects()) {
       ObjectNode item =
@@ -170,17 +176,31 @@ final class Desk {
   }
 
   ObjectNode figures(String subject, List<String> by) {
-    String stamp = served.now().stamp();
-    KpiQuestion question = question(subject, by);
-    return rows(question.toString(), stamp, MOST_GROUPS, reader -> served.answer(question, reader));
+    Served.Moment now = served.now();
+    DerivedTable table = regrouped(subject, by);
+    // An answer from before an edit may mean something else, so it is not shown meanwhile.
+    return withHealth(
+        recall(
+            table.name() + by + now.edition(),
+            now.stamp(),
+            json ->
+                served.regroup(
+                    table,
+                    (parameters, result) -> {
+                      json.setAll(Json.rows(result, MOST_GROUPS, LONGEST_VALUE));
+                      json.put("edition", now.edition())
+                          .set("parameters", RunJson.of(parameters, served.pipeline().secrets()));
+                    })),
+        table,
+        now);
   }
 
   void answer(String subject, List<String> by, Consumer<QueryResult> reader) {
     served.now();
-    served.answer(question(subject, by), reader);
+    served.regroup(regrouped(subject, by), (parameters, result) -> reader.accept(result));
   }
 
-  private KpiQuestion question(String name, List<String> by) {
+  private DerivedTable regrouped(String name, List<String> by) {
     List<KpiSubject> subjects = served.subjects();
     return subjects.stream()
         .filter(subject -> subject.tables().stream().anyMatch(table -> table.name().equals(name)))
@@ -193,18 +213,17 @@ final class Desk {
                         "gold table with KPIs",
                         name,
                         subjects.stream().map(KpiSubject::name).toList())))
-        .question(by);
+        .by(by);
   }
 
-  private ObjectNode rows(
-      String question, String stamp, int most, Consumer<Consumer<QueryResult>> query) {
+  private ObjectNode recall(String question, String stamp, Consumer<ObjectNode> filling) {
     Memory.Known<ObjectNode> known =
         answers.recall(
             question,
             stamp,
             () -> {
               ObjectNode json = Json.object();
-              query.accept(result -> json.setAll(Json.rows(result, most, LONGEST_VALUE)));
+              filling.accept(json);
               return json;
             });
     return known.value().deepCopy().put("refreshing", known.refreshing());

@@ -29,7 +29,11 @@ final class Json {
         .headings()
         .forEach(
             heading ->
-                columns.addObject().put("name", heading.name()).put("number", heading.isNumber()));
+                columns
+                    .addObject()
+                    .put("name", heading.name())
+                    .put("number", heading.isNumber())
+                    .put("time", heading.isTime()));
     ArrayNode rows = json.putArray("rows");
     result
         .first(most + 1)

@@ -71,7 +71,7 @@ final class PipelineJson {
             ? "failing"
             : health.sourceMoment().isEmpty() && health.recent().isEmpty()
                 ? "new"
-                : health.isLate(Instant.now()) ? "late" : "fresh";
+                : health.isLate(Instant.now()) ? "late" : "ok";
     return Json.object()
         .put("name", table.name())
         .put("layer", table.layer().label())

@@ -15,6 +15,7 @@ import java.io.PrintWriter;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.time.Duration;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
@@ -46,7 +47,15 @@ record Routes(Map<String, Desk> desks, Runs runs) {
     get.accept(
         "/api/runs",
         context -> runs.list(named(Optional.ofNullable(context.queryParam("pipeline")))));
-    get.accept("/api/runs/{id}", context -> runs.find(context.pathParam("id"), patience(context)));
+    get.accept(
+        "/api/runs/{id}",
+        context ->
+            runs.find(
+                context.pathParam("id"),
+                context.queryParam("pipeline") == null
+                    ? desks.values()
+                    : List.of(named(Optional.ofNullable(context.queryParam("pipeline")))),
+                patience(context)));
     server.get(PIPELINE + "/kpis/{subject}/csv", guard.protect(this::download));
     server.post("/api/runs", guard.protect(this::start));
     server.post(

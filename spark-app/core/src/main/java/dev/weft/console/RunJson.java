@@ -28,11 +28,15 @@ final class RunJson {
             .put("key", key)
             .put("pipeline", run.pipeline())
             .put("started_at", run.startedAt().toString());
-    ObjectNode parameters = json.putObject("parameters");
-    new TreeMap<>(run.parameters())
+    return json.set("parameters", of(run.parameters(), secrets));
+  }
+
+  static ObjectNode of(Map<String, String> parameters, Secrets secrets) {
+    ObjectNode json = Json.object();
+    new TreeMap<>(parameters)
         .forEach(
             (name, value) ->
-                parameters.put(name, Secrets.soundsSecret(name) ? "***" : secrets.mask(value)));
+                json.put(name, Secrets.soundsSecret(name) ? "***" : secrets.mask(value)));
     return json;
   }
 

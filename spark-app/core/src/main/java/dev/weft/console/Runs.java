@@ -16,14 +16,17 @@ import dev.weft.observe.Summary;
 import dev.weft.pipeline.Busy;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Mistake;
+import dev.weft.pipeline.ParameterValues;
 import dev.weft.pipeline.Pipeline;
-import dev.weft.pipeline.Secrets;
+import dev.weft.pipeline.Problems;
 import dev.weft.spark.Cancellation;
 import dev.weft.spark.SparkMessages;
 import java.time.Duration;
 import java.time.Instant;
+import java.util.Collection;
 import java.util.Collections;
 import java.util.Comparator;
+import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -66,13 +69,12 @@ final class Runs {
   synchronized Started start(Desk desk, RunOrder order) {
     Served.Moment now = desk.served().now();
     Pipeline pipeline = desk.served().pipeline();
-    Map<String, String> parameters = order.check(pipeline);
     Own earlier = own.get(order.id());
-    Optional<ObjectNode> known = look(order.id());
+    Optional<ObjectNode> known = look(order.id(), earlier == null ? List.of(desk) : desks.values());
     if (known.isPresent()) {
       if (earlier != null
           ? !earlier.order().equals(order)
-          : differs(known.get(), pipeline, order, parameters)) {
+          : differs(known.get(), pipeline, order)) {
         throw new Refused(
             409,
             "The id \"%s\" belongs to a run that was asked for something else.\nGive each run its own id."
@@ -93,26 +95,29 @@ final class Runs {
     }
     Own started =
         new Own(
-            order, new LiveRun(pipeline, order.id(), parameters), stop.within(Optional.empty()));
+            order,
+            new LiveRun(pipeline, order.id(), order.check(pipeline)),
+            stop.within(Optional.empty()));
     own.put(order.id(), started);
     threads.execute(() -> perform(started, desk.served()));
     return new Started(started.run().json(), true);
   }
 
   /** A record has the parameters, and not the rest of what was asked. */
-  private static boolean differs(
-      ObjectNode recorded, Pipeline pipeline, RunOrder order, Map<String, String> parameters) {
-    return !recorded.get("pipeline").asText().equals(pipeline.name().value())
-        || order.parameters().keySet().stream()
-            .filter(name -> !Secrets.soundsSecret(name))
-            .anyMatch(
-                name ->
-                    recorded.get("parameters").has(name)
-                        && !recorded
-                            .get("parameters")
-                            .get(name)
-                            .asText()
-                            .equals(parameters.get(name)));
+  private static boolean differs(ObjectNode recorded, Pipeline pipeline, RunOrder order) {
+    Map<String, String> asked =
+        new HashMap<>(ParameterValues.bind(pipeline, order.parameters(), new Problems()).asText());
+    asked
+        .keySet()
+        .removeIf(
+            name -> name.equals(ParameterValues.RUN_DATE) && !order.parameters().containsKey(name));
+    JsonNode used = recorded.get("parameters");
+    return RunJson.of(asked, pipeline.secrets())
+        .propertyStream()
+        .anyMatch(
+            parameter ->
+                used.has(parameter.getKey())
+                    && !used.get(parameter.getKey()).equals(parameter.getValue()));
   }
 
   private void perform(Own started, Served served) {
@@ -121,7 +126,7 @@ final class Runs {
           new Weft(cancellation, news).run(started.order().request(served.file()), started.run());
       Summary.lines(outcome).forEach(news);
       started.run().end(outcome);
-    } catch (Exception | LinkageError | VirtualMachineError e) {
+    } catch (Throwable e) {
       boolean isKnown = e instanceof Mistake || e instanceof Failure || e instanceof Busy;
       if (!isKnown) {
         LoggerFactory.getLogger(Runs.class).error("Unexpected failure", e);
@@ -240,11 +245,11 @@ final class Runs {
   }
 
   /** Waits for its end, but not for longer than it is told to. */
-  ObjectNode find(String id, Duration patience) {
+  ObjectNode find(String id, Collection<Desk> among, Duration patience) {
     Instant limit = Instant.now().plus(patience);
     while (true) {
       ObjectNode run =
-          look(id)
+          look(id, among)
               .orElseThrow(
                   () ->
                       new Refused(
@@ -260,34 +265,34 @@ final class Runs {
     }
   }
 
-  private Optional<ObjectNode> look(String id) {
-    return live()
-        .filter(run -> run.id().equals(id))
+  /** Pipelines may share a scheduler's id, and so may a run and its repetition elsewhere. */
+  private Optional<ObjectNode> look(String id, Collection<Desk> among) {
+    return among.stream()
+        .map(this::going)
+        .filter(run -> run.path("run_id").asText().equals(id))
         .findFirst()
-        .map(run -> run.json().put("stoppable", own.containsKey(id) && !run.ended().isDone()))
-        .or(() -> desks.values().stream().flatMap(desk -> inLake(desk, id).stream()).findFirst());
-  }
-
-  private static Optional<ObjectNode> inLake(Desk desk, String id) {
-    Pipeline pipeline = desk.served().pipeline();
-    return desk.served()
-        .now()
-        .holding()
-        .filter(holding -> holding.runId().equals(id))
-        .map(holding -> RunJson.of(holding, pipeline))
-        // An attempt's record never changes, while a run's id may have a newer one.
+        .map(ObjectNode.class::cast)
         .or(
             () ->
-                desk.records().value().stream()
-                    .filter(record -> record.attemptId().equals(id))
+                live()
+                    .filter(run -> run.id().equals(id) && among.contains(desks.get(run.pipeline())))
                     .findFirst()
-                    .or(() -> desk.served().records(Optional.of(id), 1).stream().findFirst())
-                    .map(record -> RunJson.of(record, pipeline)));
+                    .map(LiveRun::json))
+        .or(() -> among.stream().flatMap(desk -> recorded(desk, id).stream()).findFirst());
+  }
+
+  /** An attempt's record never changes, while a run's id may have a newer one. */
+  private static Optional<ObjectNode> recorded(Desk desk, String id) {
+    return desk.records().value().stream()
+        .filter(record -> record.attemptId().equals(id))
+        .findFirst()
+        .or(() -> desk.served().records(Optional.of(id), 1).stream().findFirst())
+        .map(record -> RunJson.of(record, desk.served().pipeline()));
   }
 
   /** One that has ended stays as it is. */
   ObjectNode stop(String id) {
-    ObjectNode run = find(id, Duration.ZERO);
+    ObjectNode run = find(id, desks.values(), Duration.ZERO);
     Own started = own.get(id);
     if (started != null) {
       started.cancellation().cancel();

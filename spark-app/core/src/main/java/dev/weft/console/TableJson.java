@@ -38,6 +38,7 @@ record TableJson(Pipeline pipeline, Table table, Lineage lineage) {
             .put("layer", table.layer().label())
             .put("description", table.header().description().orElse(null))
             .put("version", stored.map(TableVersion::version).orElse(null))
+            .put("rows", stored.map(TableVersion::rowCount).orElse(null))
             .put("place", table.place().about("").toString());
     json.set("inputs", Json.texts(pipeline.inputsOf(table).stream().map(Table::name).toList()));
     json.set("users", Json.texts(pipeline.usersOf(table).map(Table::name).toList()));

@@ -106,7 +106,15 @@ public final class RunHistory {
   public record Start(Instant at, Map<String, String> parameters) {}
 
   public Optional<Start> lastStart() {
-    return last(1, started(), "started_at", "parameters").stream()
+    return lastStart(started());
+  }
+
+  public Optional<Start> startOf(String id) {
+    return lastStart(hasId(id).and(started()));
+  }
+
+  private Optional<Start> lastStart(Column condition) {
+    return last(1, condition, "started_at", "parameters").stream()
         .findFirst()
         .map(run -> new Start(run.getInstant(0), run.getJavaMap(1)));
   }

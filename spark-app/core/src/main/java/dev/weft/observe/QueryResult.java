@@ -17,6 +17,7 @@ import org.apache.spark.sql.types.ArrayType;
 import org.apache.spark.sql.types.BinaryType;
 import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
+import org.apache.spark.sql.types.DatetimeType;
 import org.apache.spark.sql.types.MapType;
 import org.apache.spark.sql.types.NumericType;
 import org.apache.spark.sql.types.StringType;
@@ -33,8 +34,8 @@ public final class QueryResult {
     this.rows = rows;
   }
 
-  /** A column's name, and whether its values are numbers or free text. */
-  public record Heading(String name, boolean isNumber, boolean isText) {}
+  /** A column's name, and whether its values are numbers, free text, or dates and times. */
+  public record Heading(String name, boolean isNumber, boolean isText, boolean isTime) {}
 
   public List<Heading> headings() {
     return Arrays.stream(rows.schema().fields())
@@ -43,7 +44,8 @@ public final class QueryResult {
                 new Heading(
                     field.name(),
                     field.dataType() instanceof NumericType,
-                    field.dataType() instanceof StringType))
+                    field.dataType() instanceof StringType,
+                    field.dataType() instanceof DatetimeType))
         .toList();
   }
 

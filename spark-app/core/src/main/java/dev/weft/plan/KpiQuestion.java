@@ -78,21 +78,38 @@ public record KpiQuestion(
     if (!fitting.stream().allMatch(other -> other.joins().containsAll(least.joins()))) {
       throw basis.disagreement("joins that give these columns");
     }
-    Dataset<Row> rows =
-        least
-            .recipe()
-            .derivation()
-            .rows(
-                versions.entrySet().stream()
-                    .collect(toMap(Map.Entry::getKey, input -> input.getValue().asInput())),
-                note -> {});
-    return new Answer(
-        grain.isEmpty() ? rows : rows.orderBy(Columns.named(least.key())),
-        KpiBasis.describe(least.table()));
+    return least.answer(versions);
+  }
+
+  /** The rows of a grouped table as it is defined, from these versions of its inputs. */
+  public static Answer answer(
+      DerivedTable table,
+      Pipeline pipeline,
+      SparkSession session,
+      Constants constants,
+      Map<String, TableVersion> versions) {
+    return fit(
+            table,
+            versions,
+            new Resolver.Context(
+                pipeline, new Sql(session), constants, new Problems(), (column, place) -> {}))
+        .answer(versions);
   }
 
   /** A definition that has every column which is asked for. */
   private record Fitting(DerivedTable table, ResolvedTable.Derive recipe, List<String> key) {
+    Answer answer(Map<String, TableVersion> versions) {
+      Dataset<Row> rows =
+          recipe
+              .derivation()
+              .rows(
+                  versions.entrySet().stream()
+                      .collect(toMap(Map.Entry::getKey, input -> input.getValue().asInput())),
+                  note -> {});
+      return new Answer(
+          key.isEmpty() ? rows : rows.orderBy(Columns.named(key)), KpiBasis.describe(table));
+    }
+
     List<String> joins() {
       return table.joins().stream().map(Join::meaning).toList();
     }

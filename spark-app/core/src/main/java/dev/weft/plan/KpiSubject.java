@@ -84,10 +84,13 @@ public record KpiSubject(List<DerivedTable> tables, List<Kpi> kpis, Map<String, 
     return KpiBasis.describe(tables.get(0));
   }
 
-  /** Takes names alone, so whoever asks writes no SQL. */
-  public KpiQuestion question(List<String> by) {
-    List<Group> chosen =
-        by.stream()
+  /**
+   * Its first table with all its KPIs, by other groups. It takes names, so whoever asks writes no
+   * SQL.
+   */
+  public DerivedTable by(List<String> names) {
+    List<Text> chosen =
+        names.stream()
             .distinct()
             .map(
                 name ->
@@ -96,13 +99,18 @@ public record KpiSubject(List<DerivedTable> tables, List<Kpi> kpis, Map<String, 
                             () ->
                                 new Mistake(
                                     Place.argument("by"),
-                                    Names.unknown("group", name, groups.keySet()))))
+                                    Names.unknown("group", name, groups.keySet())))
+                        .item())
             .toList();
-    DerivedTable model = chosen.isEmpty() ? tables.get(0) : chosen.get(0).table();
-    return new KpiQuestion(
-        kpis.stream().map(Kpi::name).toList(),
-        chosen.stream().map(group -> group.item().value()).toList(),
-        Optional.empty(),
-        Optional.of(model.name()));
+    DerivedTable first = tables.get(0);
+    return new DerivedTable(
+        first.header(),
+        first.origin(),
+        first.joins(),
+        first.columns(),
+        first.calculators(),
+        first.where(),
+        chosen,
+        kpis.stream().map(kpi -> new Text(kpi.name(), kpi.sql().place())).toList());
   }
 }

@@ -242,20 +242,30 @@ final class MessageUpdate {
     Column identity = functions.substring_index(col(Messages.ID), "+", 1).as("identity");
     Dataset<Row> doubtful =
         batch.rows().where(col(Decoding.MAY_REPEAT)).select(identity, col(Messages.ID));
+    Staging.Staged matches =
+        staging.keep(
+            stored
+                .orElseThrow()
+                .rows()
+                .select(identity)
+                .join(
+                    KeySet.broadcastIfFew(new Staging.Staged(doubtful, batch.count())),
+                    "identity"));
     // Of messages with the same bytes and no id, no more can be repeats than are stored.
-    return staging.keep(
-        stored
-            .orElseThrow()
-            .rows()
-            .select(identity)
-            .join(KeySet.broadcastIfFew(new Staging.Staged(doubtful, batch.count())), "identity")
-            .groupBy("identity", Messages.ID)
-            .count()
-            .withColumn(
-                RANK,
-                functions.row_number().over(Window.partitionBy("identity").orderBy(Messages.ID)))
-            .where(col(RANK).leq(col("count")))
-            .select(Messages.ID));
+    return matches.count() == 0
+        ? matches
+        : staging.keep(
+            matches
+                .rows()
+                .groupBy("identity", Messages.ID)
+                .count()
+                .withColumn(
+                    RANK,
+                    functions
+                        .row_number()
+                        .over(Window.partitionBy("identity").orderBy(Messages.ID)))
+                .where(col(RANK).leq(col("count")))
+                .select(Messages.ID));
   }
 
   private Write writeOf(Dataset<Row> rows, long count, Staging staging) {

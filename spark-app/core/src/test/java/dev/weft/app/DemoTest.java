@@ -58,7 +58,7 @@ class DemoTest {
             .map(Lake::folderOf)
             .toList();
     JsonNode read = new PythonReaders(demo.resolve("lake")).read(tables);
-    assertThat(tables).hasSize(18);
+    assertThat(tables).hasSize(19);
     for (String table : tables) {
       for (String reader : List.of("deltalake", "polars")) {
         Cells.assertSame(project.table(table), PythonReaders.cells(read.get(table).get(reader)));

@@ -22,7 +22,7 @@ class ApiTest {
       params.least { type = decimal, default = 0 }
       bronze.t { source = db, table = t }
       kpis { total = "sum(n)", mean = "avg(n)" }
-      gold.sums { from = t, where = "n >= :least", by = [a, b], kpis = [total, mean] }
+      gold.sums { from = t, where = "n >= :least", by = [a, "upper(b) AS b"], kpis = [total, mean] }
       """;
   private static final String PAUSE =
       "scripts.pause { shell = \"while [ -e hold ]; do sleep 0.1; done\", before = [t] }\n";
@@ -52,6 +52,15 @@ class ApiTest {
           .as("no mean of means")
           .isEqualTo("[[\"x\",\"12\",\"4.0\"]]");
 
+      database.execute("INSERT INTO t VALUES (4, 'y', 'p', 8)");
+      project.run("--only=t", "--param=least=5");
+      Environment.await(
+          () ->
+              !server.get("api/pipelines/test/kpis/sums?by=b", 200).get("refreshing").asBoolean());
+      assertThat(server.get("api/pipelines/test/kpis/sums?by=b", 200).get("rows").toString())
+          .as("as gold was made")
+          .isEqualTo("[[\"P\",\"3\",\"1.5\"],[\"Q\",\"9\",\"9.0\"]]");
+
       Files.createFile(folder.resolve("hold"));
       server.post("api/runs", "{'run_id': 'second'}", 202);
       Environment.await(
@@ -72,7 +81,7 @@ class ApiTest {
       airflow.await("scripts.pause: started");
       assertThat(restarted.post("api/runs", first, 200).at("/parameters/least").asText())
           .isEqualTo("0.50");
-      restarted.post("api/runs", first.replace("0.50", "2"), 409);
+      restarted.post("api/runs", "{'run_id': 'close+1'}", 409);
       assertThat(restarted.get("api/runs/from-airflow", 200).get("elsewhere").asText())
           .startsWith("process ");
       restarted.post("api/runs/from-airflow/stop", "", 409);
@@ -83,7 +92,7 @@ class ApiTest {
               restarted
                   .get("api/runs", 200)
                   .findValuesAsText("status")
-                  .equals(List.of("succeeded", "cancelled", "succeeded")));
+                  .equals(List.of("succeeded", "cancelled", "succeeded", "succeeded")));
     }
   }
 

@@ -97,6 +97,7 @@ class BrowserTest {
     String ordered =
         " FROM \"requisition_lines\" l JOIN \"orders\" o ON o.\"order_id\" = l.\"order_id\" WHERE"
             + " l.\"status\" = 'ordered'";
+    Project project = new Project(folder);
     String spend = "sum(l.\"quantity\" * l.\"unit_price\")";
     try (Server server = new Server(file.toString())) {
       page.onRequest(
@@ -120,14 +121,14 @@ class BrowserTest {
       picture("run");
 
       go("Pipeline");
-      assertThat(page.locator(".node.fresh")).hasCount(18);
+      assertThat(page.locator(".node.ok")).hasCount(19);
       page.getByLabel("plants to purchase_lines").focus();
       assertThat(page.locator(".detail"))
           .hasText(
               "plants → purchase_lines (left join on requisitions.plant_code = plants.plant_code)"
                   + " name, plant_code");
       picture("graph");
-      page.getByLabel("purchase_lines, fresh").press("Enter");
+      page.getByLabel("purchase_lines, ok").press("Enter");
       assertThat(page.locator("dl").first())
           .containsText(
               String.format(
@@ -139,7 +140,7 @@ class BrowserTest {
       assertThat(page.locator(".sample tbody tr")).hasCount(20);
       picture("table");
       go("Runs");
-      assertThat(page.locator("tbody")).containsText("18 rebuilt");
+      assertThat(page.locator("tbody")).containsText("19 rebuilt");
       picture("runs");
 
       go("KPIs");
@@ -148,6 +149,15 @@ class BrowserTest {
       assertThat(tile.locator("strong"))
           .hasText(euros(erp.texts("SELECT " + spend + ordered).get(0).get(0)));
       picture("kpis");
+      assertThat(
+              page.locator(".tile", new Page.LocatorOptions().setHasText("budget used"))
+                  .locator("strong"))
+          .hasText(
+              project
+                  .table("gold/budget_use")
+                  .selectExpr("concat(round(100 * sum(spent) / sum(budget), 2), '%')")
+                  .first()
+                  .getString(0));
       tile.click();
       assertThat(page.locator(".bars tbody td.number"))
           .hasText(

@@ -30,13 +30,15 @@ const curve = (points) =>
 /** @type {(overview: Overview, choose: (edge: Edge) => void) => Element} */
 function drawing(overview, choose) {
   const layout = new dagre.graphlib.Graph();
-  layout.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep: 44, marginx: 16, marginy: 16 });
+  // A tall graph gets more room between its columns, so that its lines are less steep.
+  const ranksep = Math.min(220, 4 * overview.tables.length + 20);
+  layout.setGraph({ rankdir: "LR", nodesep: 12, edgesep: 6, ranksep, marginx: 16, marginy: 16 });
   // The library keeps names as an object's keys, and "constructor" is a name too.
   /** @type {(name: string) => string} */
   const id = (name) => `:${name}`;
   for (const { name } of overview.tables) {
     const columns = [...name.slice(0, LONGEST_NAME)].reduce((sum, letter) => sum + (letter > "\u2e7f" ? 2 : 1), 0);
-    layout.setNode(id(name), { width: Math.max(132, 30 + 7.8 * columns), height: NODE_HEIGHT });
+    layout.setNode(id(name), { width: Math.max(156, 30 + 8.2 * columns), height: NODE_HEIGHT });
   }
   overview.edges.forEach((edge) => layout.setEdge(id(edge.from), id(edge.to), { width: 22, height: 14, labelpos: "c" }));
   dagre.layout(layout);
@@ -58,7 +60,7 @@ function drawing(overview, choose) {
           { x: 12, y: 19, class: "name" },
           table.name.length > LONGEST_NAME ? `${table.name.slice(0, LONGEST_NAME - 1)}…` : table.name,
         ),
-        svg("text", { x: 25, y: 36 }, `${table.layer} · ${state}`),
+        svg("text", { x: 25, y: 36 }, `${table.layer} · ${state === "ok" && table.source_moment ? ago(table.source_moment) : state}`),
       ),
     );
   });

@@ -1,7 +1,8 @@
 // All KPIs as tiles, and one KPI by the groups that its tables have.
 import { trend } from "./chart.js";
-import { bar, empty, grid, html, link, listed, path, section } from "./dom.js";
-import { ask, explain, follow } from "./server.js";
+import { badge, bar, empty, grid, html, link, listed, path, section } from "./dom.js";
+import { freshness } from "./graph.js";
+import { ask, explain, follow, once } from "./server.js";
 import { cell } from "./table.js";
 import { figure, title } from "./words.js";
 
@@ -26,13 +27,13 @@ const basisOf = (pipeline, subject) => [
   ".",
 ];
 
-/** @type {(pipeline: string, subject: Subject, kpi: Kpi, by: string[]) => HTMLElement} */
-function breakdown(pipeline, subject, kpi, by) {
+/** @type {(pipeline: string, subject: Subject, kpi: Kpi, by: string[], edition: string) => HTMLElement} */
+function breakdown(pipeline, subject, kpi, by, edition) {
   /** @type {(figures: Rows) => Child} */
   const draw = (figures) => {
     if (!figures.rows.length) return empty("No rows meet this KPI's condition.");
     const column = columnOf(figures, subject, kpi);
-    const isTrend = subject.groups.some((group) => group.name === by[0] && group.time);
+    const isTrend = by.length > 0 && figures.columns[0].time;
     /** @type {(row: (string | null)[]) => number} */
     const size = (row) => (figures.columns[column].number && Number(row[column])) || 0;
     const rows = isTrend ? figures.rows : figures.rows.toSorted((one, other) => size(other) - size(one));
@@ -54,13 +55,13 @@ function breakdown(pipeline, subject, kpi, by) {
       table,
     ];
   };
-  return follow(addressOf(pipeline, subject, by), draw);
+  return followFigures(addressOf(pipeline, subject, by), edition, draw);
 }
 
 /** @type {(pipeline: string) => Child} */
 export function kpisPage(pipeline) {
-  /** @type {(subject: Subject) => HTMLElement} */
-  const part = (subject) => {
+  /** @type {(subject: Subject, edition: string) => HTMLElement} */
+  const part = (subject, edition) => {
     /** @type {(figures: Rows) => HTMLElement} */
     const tiles = (figures) =>
       html(
@@ -79,11 +80,12 @@ export function kpisPage(pipeline) {
     return section(
       subject.tables.map(title).join(", "),
       html("p", { class: "muted" }, basisOf(pipeline, subject)),
-      follow(addressOf(pipeline, subject, []), tiles),
+      followFigures(addressOf(pipeline, subject, []), edition, (figures) => [standing(figures), tiles(figures)]),
     );
   };
-  /** @type {(answer: { subjects: Subject[] }) => Child} */
-  const draw = ({ subjects }) => (subjects.length ? subjects.map(part) : empty('No gold table lists a KPI. Give one the key "kpis".'));
+  /** @type {(answer: Subjects) => Child} */
+  const draw = ({ subjects, edition }) =>
+    subjects.length ? subjects.map((subject) => part(subject, edition)) : empty('No gold table lists a KPI. Give one the key "kpis".');
   return [
     html("h1", {}, "KPIs"),
     html("p", { class: "lead" }, "Each tile is computed over all its rows. Open one to see it over time, or by a group."),
@@ -91,15 +93,20 @@ export function kpisPage(pipeline) {
   ];
 }
 
-/** For a part that holds controls, or parts that follow answers of their own. @type {(address: string, draw: (answer: { subjects: Subject[] }) => Child) => HTMLElement} */
-function once(address, draw) {
-  const region = html("div", { "aria-busy": "true" }, empty("Loading…"));
-  ask(address)
-    .then(async (response) => region.replaceChildren(html("div", {}, draw(await response.json()))))
-    .catch((error) => region.replaceChildren(explain(error)))
-    .finally(() => region.removeAttribute("aria-busy"));
-  return region;
-}
+/** Figures of another edition of the file may mean something else than their captions. @type {(address: string, edition: string, draw: (figures: Figures) => Child) => HTMLElement} */
+const followFigures = (address, edition, draw) =>
+  follow(address, (/** @type {Figures} */ figures) =>
+    figures.edition === edition ? draw(figures) : empty("The pipeline's file was edited. Reload this page."),
+  );
+
+/** @type {(figures: Figures) => HTMLElement} */
+const standing = ({ health, parameters }) =>
+  html(
+    "p",
+    { class: "muted" },
+    health && [health.state !== "ok" && [badge(health.state), " "], `Equals the source as of ${freshness(health)}; `],
+    listed(Object.entries(parameters).map(([name, value]) => [`${name} `, html("code", {}, value)])),
+  );
 
 /** @type {(address: string, name: string) => Promise<void>} */
 async function download(address, name) {
@@ -108,8 +115,8 @@ async function download(address, name) {
   URL.revokeObjectURL(href);
 }
 
-/** @type {(pipeline: string, subject: Subject, kpi: Kpi, asked: string[]) => Child} */
-function explorer(pipeline, subject, kpi, asked) {
+/** @type {(pipeline: string, subject: Subject, kpi: Kpi, asked: string[], edition: string) => Child} */
+function explorer(pipeline, subject, kpi, asked, edition) {
   const usual =
     subject.groups.find((group) => group.time) ??
     subject.groups.find((group) => !/(^|_)(id|code|key)$/i.test(group.name)) ??
@@ -128,7 +135,7 @@ function explorer(pipeline, subject, kpi, asked) {
   const by = () => [...new Set(choices.map((choice) => choice.value).filter(Boolean))];
   const redraw = () => {
     history.replaceState(null, "", `#/${path(pipeline, "kpis", subject.name, kpi.name, ...by())}`);
-    result.replaceChildren(breakdown(pipeline, subject, kpi, by()));
+    result.replaceChildren(breakdown(pipeline, subject, kpi, by(), edition));
   };
   const save = () => {
     failure.replaceChildren();
@@ -141,7 +148,7 @@ function explorer(pipeline, subject, kpi, asked) {
   const total = (figures) =>
     html("p", { class: "total" }, valueOf(figures, figures.rows[0], subject, kpi), html("span", { class: "muted" }, " over all rows"));
   return [
-    follow(addressOf(pipeline, subject, []), total),
+    followFigures(addressOf(pipeline, subject, []), edition, (figures) => [total(figures), standing(figures)]),
     html("p", { class: "lead" }, kpi.description, " ", html("code", {}, kpi.sql)),
     html("p", { class: "muted" }, basisOf(pipeline, subject), " Each figure is computed from the rows of its own group."),
     html(
@@ -158,11 +165,11 @@ function explorer(pipeline, subject, kpi, asked) {
 /** @type {(pipeline: string, subjectName: string, kpiName: string, by: string[]) => Child} */
 export const kpiPage = (pipeline, subjectName, kpiName, by) => [
   html("h1", {}, title(kpiName ?? subjectName)),
-  once(path("pipelines", pipeline, "kpis"), ({ subjects }) => {
+  once(path("pipelines", pipeline, "kpis"), (/** @type {Subjects} */ { subjects, edition }) => {
     const subject = subjects.find(({ name }) => name === subjectName);
     const kpi = subject?.kpis.find(({ name }) => name === kpiName);
     return subject && kpi
-      ? explorer(pipeline, subject, kpi, by)
+      ? explorer(pipeline, subject, kpi, by, edition)
       : empty("There is no such KPI. ", link("See those that there are", pipeline, "kpis"), ".");
   }),
 ];

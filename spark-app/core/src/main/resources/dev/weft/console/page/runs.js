@@ -1,6 +1,6 @@
 // The list of runs with the form that starts one, and one run's timeline.
 import { badge, bar, empty, grid, html, link, listed, path, problem, section } from "./dom.js";
-import { ask, explain, follow } from "./server.js";
+import { ask, explain, follow, once } from "./server.js";
 import { count, moment, span } from "./words.js";
 
 /** @type {Record<string, string>} */
@@ -69,11 +69,7 @@ function startForm({ name, parameters }) {
 
 /** @type {(pipeline: string) => Child} */
 export function runsPage(pipeline) {
-  // Asked once, since drawing it anew would lose what is typed.
-  const starting = html("div", {}, empty("Loading…"));
-  ask(path("pipelines", pipeline))
-    .then(async (response) => starting.replaceChildren(startForm(await response.json())))
-    .catch((error) => starting.replaceChildren(explain(error)));
+  const starting = once(path("pipelines", pipeline), startForm);
   /** @type {(answer: { runs: Run[], continuous: boolean }) => Child} */
   const draw = ({ runs, continuous }) => {
     starting.hidden = continuous;
@@ -116,22 +112,24 @@ function timeline(run) {
   return html(
     "ol",
     { class: "card timeline" },
-    run.tables.map((step) =>
-      html(
-        "li",
-        {},
-        link(`${step.layer}.${step.name}`, run.pipeline, "tables", step.name),
-        html("span", { class: `badge ${step.mode}` }, MODES[step.mode] ?? step.mode),
-        bar(step.mode, step.start_seconds / whole, step.seconds / whole),
-        html("span", { class: "number" }, step.mode !== "waiting" && step.mode !== "skipped" && span(step.seconds)),
+    run.tables
+      .filter((step) => step.reason !== "not in --only")
+      .map((step) =>
         html(
-          "span",
-          { class: "facts" },
-          facts(step).join(" · "),
-          step.notes.map((note) => html("span", { class: "note" }, note)),
+          "li",
+          {},
+          link(`${step.layer}.${step.name}`, run.pipeline, "tables", step.name),
+          html("span", { class: `badge ${step.mode}` }, MODES[step.mode] ?? step.mode),
+          bar(step.mode, step.start_seconds / whole, step.seconds / whole),
+          html("span", { class: "number" }, step.mode !== "waiting" && step.mode !== "skipped" && span(step.seconds)),
+          html(
+            "span",
+            { class: "facts" },
+            facts(step).join(" · "),
+            step.notes.map((note) => html("span", { class: "note" }, note)),
+          ),
         ),
       ),
-    ),
   );
 }
 
@@ -194,5 +192,5 @@ export function runPage(pipeline, key) {
         ),
     ];
   };
-  return [html("h1", {}, `A run of ${pipeline}`), follow(path("runs", key), draw), answer];
+  return [html("h1", {}, `A run of ${pipeline}`), follow(`${path("runs", key)}?pipeline=${path(pipeline)}`, draw), answer];
 }

@@ -34,6 +34,26 @@ export async function ask(address, body) {
 /** @type {(error: unknown) => HTMLElement} */
 export const explain = (error) => problem(error instanceof Error ? error.message : String(error));
 
+/**
+ * A part that holds controls, and so is drawn only once. It asks until it has an answer.
+ * @template T
+ * @param {string} address
+ * @param {(answer: T) => Child} draw
+ */
+export function once(address, draw) {
+  const region = html("div", {}, html("p", { class: "empty", role: "status" }, "Loading…"));
+  async function look() {
+    try {
+      replace(region, draw(await (await ask(address)).json()));
+    } catch (error) {
+      replace(region, explain(error));
+      setTimeout(() => region.isConnected && look(), CALM_MILLIS);
+    }
+  }
+  look();
+  return region;
+}
+
 /** Keeps the keyboard's place and what is scrolled. @type {(region: HTMLElement, content: Child) => void} */
 function replace(region, content) {
   const stops = () => /** @type {HTMLElement[]} */ ([...region.querySelectorAll("a, button, [tabindex]")]);

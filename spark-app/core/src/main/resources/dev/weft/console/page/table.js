@@ -38,7 +38,7 @@ export function tablePage(pipeline, name) {
       entry("layer", table.layer),
       entry(
         "stored",
-        table.version === null ? "not yet: run the pipeline" : `${count(table.health?.rows ?? 0, "row")}, version ${table.version}`,
+        table.version === null ? "not yet: run the pipeline" : `${count(Number(table.rows), "row")}, version ${table.version}`,
       ),
       table.health && entry("equals the source as of", freshness(table.health)),
       table.inputs.length > 0 && entry("made from", listed(table.inputs.map(toTable))),

@@ -29,7 +29,7 @@ export function figure(value, isNumber, unit) {
   const exact = /** @type {`${number}`} */ (value);
   const size = Math.abs(Number(value));
   if (unit === "percent") {
-    const digits = size > 0 && size < 0.001 ? { maximumSignificantDigits: 2 } : { minimumFractionDigits: 1, maximumFractionDigits: 2 };
+    const digits = size > 0 && size < 0.001 ? { maximumSignificantDigits: 2 } : { minimumFractionDigits: 2, maximumFractionDigits: 2 };
     return new Intl.NumberFormat("en", { style: "percent", ...digits }).format(exact);
   }
   const digits =

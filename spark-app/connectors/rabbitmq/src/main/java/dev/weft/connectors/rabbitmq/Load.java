@@ -16,6 +16,7 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
 
 /** One batch, with the channels that it came by: only they can acknowledge it. */
@@ -69,20 +70,21 @@ final class Load implements Inbox.Batch {
     int cores = session.sparkContext().defaultParallelism();
     int rounds = (int) (bytes / BYTES_PER_TASK / cores + 1);
     int tasks = bytes < BYTES_PER_TASK / 4 ? 1 : rounds * cores;
-    List<Parcel> parcels = Stream.generate(Parcel::new).limit(tasks).toList();
+    List<List<Row>> parts = Stream.<List<Row>>generate(ArrayList::new).limit(tasks).toList();
     long packed = 0;
     for (Map.Entry<String, Message> entry : byId.entrySet()) {
       Message message = entry.getValue();
-      parcels
+      parts
           .get((int) (packed * tasks / (bytes + 1)))
           .add(
-              entry.getKey(),
-              message.header(wanted.versionHeader()).orElse(null),
-              message.body().length > wanted.maxBytes() ? null : message.body(),
-              message.hasId() || message.isRedelivered());
+              RowFactory.create(
+                  entry.getKey(),
+                  message.header(wanted.versionHeader()).orElse(null),
+                  message.body().length > wanted.maxBytes() ? null : message.body(),
+                  message.hasId() || message.isRedelivered()));
       packed += message.weight();
     }
-    return Parcel.asRows(session, parcels);
+    return Parcel.asRows(session, parts.stream().map(Parcel::new).toList());
   }
 
   @Override

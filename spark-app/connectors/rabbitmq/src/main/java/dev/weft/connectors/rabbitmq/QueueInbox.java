@@ -36,6 +36,8 @@ final class QueueInbox implements Inbox {
   private final Map<String, Long> left = new LinkedHashMap<>();
   private Optional<CompletableFuture<Load>> ahead = Optional.empty();
   private long usualBytes;
+  // The first batch is small, so that Spark warms up while the broker sends the second.
+  private long budget = BYTES_PER_BATCH / 20;
   private volatile boolean cancelled;
 
   QueueInbox(Line line, Subscription subscription, SparkSession session) {
@@ -119,9 +121,7 @@ final class QueueInbox implements Inbox {
   private Load fetch() throws IOException, TimeoutException, InterruptedException {
     Load load = new Load(queues, session, unacknowledged);
     boolean delivered = true;
-    while (delivered
-        && load.count() < subscription.prefetch()
-        && roomIn(load) > BYTES_PER_BATCH / 10) {
+    while (delivered && load.count() < subscription.prefetch() && roomIn(load) > budget / 10) {
       delivered =
           takeSome(
               load,
@@ -130,11 +130,12 @@ final class QueueInbox implements Inbox {
                       subscription.prefetch() - load.count(),
                       Math.max(1, roomIn(load) / usualBytes)));
     }
+    budget = BYTES_PER_BATCH;
     return load;
   }
 
-  private static long roomIn(Load load) {
-    return BYTES_PER_BATCH - load.bytes();
+  private long roomIn(Load load) {
+    return budget - load.bytes();
   }
 
   /** Prefetch counts messages and not bytes, so it follows the size of those that came last. */
