@@ -31,7 +31,12 @@ interface BodyFormat {
     try {
       return switch (messages.format()) {
         case JSON -> new JsonBody(StructType.fromDDL(schema.value()));
-        case AVRO -> new AvroBody(Files.readString(fileOf(schema)), session);
+        case AVRO ->
+            new AvroBody(
+                new org.apache.avro.Schema.Parser()
+                    .parse(new java.io.ByteArrayInputStream(Files.readAllBytes(fileOf(schema))))
+                    .toString(),
+                session);
         case PROTOBUF ->
             new ProtobufBody(
                 Files.readAllBytes(fileOf(schema)),

@@ -152,7 +152,7 @@ class DecodingTest {
   void avroIsReadToItsLastByte() throws IOException {
     String json =
         "{\"type\":\"record\",\"name\":\"Scan\",\"fields\":[{\"name\":\"dock\",\"type\":\"string\"},{\"name\":\"n\",\"type\":[\"null\",\"long\"]}]}";
-    Files.writeString(folder.resolve("scan.avsc"), json);
+    Files.writeString(folder.resolve("scan.avsc"), "\uFEFF" + json);
     GenericData.Record record = new GenericData.Record(new Schema.Parser().parse(json));
     record.put("dock", "湖");
     record.put("n", -7L);
