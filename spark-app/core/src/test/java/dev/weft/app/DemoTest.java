@@ -85,7 +85,7 @@ class DemoTest {
         .contains(
             "Norvik Industrial Supply",
             "Try next",
-            "15 tables merged",
+            "16 tables merged",
             "3 tables unchanged",
             "receipts_quarantine: holds 1 row");
     Project project = new Project(demo);

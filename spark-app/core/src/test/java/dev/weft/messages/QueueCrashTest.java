@@ -54,7 +54,7 @@ class QueueCrashTest {
       try {
         SplittableRandom random = new SplittableRandom(11);
         for (int blow = 0; blow < BLOWS_PER_ROUND * Environment.rounds(); blow++) {
-          awaitProgress(weft);
+          weft.awaitProgress();
           Thread.sleep(random.nextInt(3_000));
           if (blow % 3 == 1) {
             weft.close();
@@ -63,7 +63,7 @@ class QueueCrashTest {
             server.restart(blow % 3 == 0);
           }
         }
-        awaitProgress(weft);
+        weft.awaitProgress();
       } finally {
         done.set(true);
         weft.close();
@@ -110,10 +110,7 @@ class QueueCrashTest {
         "--json");
   }
 
-  private static void awaitProgress(WeftProcess weft) throws IOException {
-    int before = StringUtils.countMatches(weft.output(), "\"succeeded\"");
-    weft.await(() -> StringUtils.countMatches(weft.output(), "\"succeeded\"") > before);
-  }
+  
 
   /** Sends again what was not confirmed, as a real producer does. Gives how many it sent. */
   private static long produce(OwnServer server, AtomicBoolean done) {

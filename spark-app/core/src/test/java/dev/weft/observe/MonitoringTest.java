@@ -1,5 +1,13 @@
 package dev.weft.observe;
 
+import java.time.Duration;
+import dev.weft.api.connector.Inbox;
+import java.util.OptionalLong;
+import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.PipelineReader;
+import dev.weft.pipeline.Problems;
+import dev.weft.messages.QueueState;
+
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
@@ -118,6 +126,10 @@ class MonitoringTest {
     Environment.execute(
         new ProcessBuilder("promtool", "check", "metrics")
             .redirectInput(folder.resolve("weft.prom").toFile()));
+    // ContinuousTest and RabbitMqTest show that runs send these.
+    Pipeline pipeline = PipelineReader.read(folder.resolve("p.conf"), new Problems());
+    String others = new String(new Metrics().add(pipeline, new Pace(Duration.ZERO, Duration.ZERO, Instant.EPOCH))
+        .add(pipeline, List.of(new QueueState("t", new Inbox.Depth(0, 0), OptionalLong.of(0)))).text(), UTF_8);
     assertThat(
             Pattern.compile("weft_\\w+")
                 .matcher(
@@ -125,7 +137,7 @@ class MonitoringTest {
                         + Files.readString(CONF.resolve("grafana-dashboard.json")))
                 .results())
         .isNotEmpty()
-        .allSatisfy(name -> assertThat(metrics).contains(name.group() + "{"));
+        .allSatisfy(name -> assertThat(metrics + others).contains(name.group() + "{"));
   }
 
   @Test
@@ -151,7 +163,7 @@ class MonitoringTest {
                     "--lint=none",
                     CONF.resolve("alerts.yml").toString(),
                     panels.toString())))
-        .contains("4 rules found", "7 rules found");
+        .contains("8 rules found", "7 rules found");
     assertThat(
             Environment.execute(
                 new ProcessBuilder("promtool", "test", "rules", "src/test/alerts-test.yml")))

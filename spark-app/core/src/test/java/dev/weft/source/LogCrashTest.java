@@ -64,7 +64,7 @@ class LogCrashTest {
       try {
         SplittableRandom random = new SplittableRandom(engine.ordinal());
         for (int blow = 0; blow < BLOWS_PER_ROUND * Environment.rounds(); blow++) {
-          awaitProgress(weft);
+          weft.awaitProgress();
           Thread.sleep(random.nextInt(4_000));
           if (blow % 3 == 1) {
             runs.append(weft.output());
@@ -74,7 +74,7 @@ class LogCrashTest {
             server.restart(blow % 3 == 0);
           }
         }
-        awaitProgress(weft);
+        weft.awaitProgress();
         done.set(true);
         writer.get();
         awaitMoves(project, database, weft);
@@ -120,10 +120,7 @@ class LogCrashTest {
         "--json");
   }
 
-  private static void awaitProgress(WeftProcess weft) throws IOException {
-    int before = StringUtils.countMatches(weft.output(), "\"succeeded\"");
-    weft.await(() -> StringUtils.countMatches(weft.output(), "\"succeeded\"") > before);
-  }
+  
 
   private static void awaitMoves(Project project, Database database, WeftProcess weft)
       throws IOException {

@@ -51,6 +51,12 @@ public record WeftProcess(Process process, Path log) implements AutoCloseable {
     }
   }
 
+  /** Waits until one more run of {@code --every --json} has succeeded. */
+  public void awaitProgress() throws IOException {
+    int before = StringUtils.countMatches(output(), "\"succeeded\"");
+    await(() -> StringUtils.countMatches(output(), "\"succeeded\"") > before);
+  }
+
   public String output() throws IOException {
     return Files.readString(log);
   }

@@ -1,5 +1,7 @@
 package dev.weft.connectors.debezium;
 
+import java.util.ServiceLoader;
+
 import dev.weft.api.connector.LogReader;
 import io.debezium.embedded.Connect;
 import io.debezium.engine.DebeziumEngine;
@@ -25,6 +27,8 @@ public final class DebeziumReader implements LogReader {
   @Override
   public void read(Stretch stretch, Consumer<Entry> reader, BooleanSupplier cancelled)
       throws Exception {
+    // Debezium asks DriverManager, which looks for drivers only once, and may have done so already.
+    ServiceLoader.load(java.sql.Driver.class, getClass().getClassLoader()).forEach(registered -> {});
     Translator translator = new Translator(stretch, reader);
     CompletableFuture<Boolean> end = new CompletableFuture<>();
     AtomicLong heard = new AtomicLong(System.nanoTime());
