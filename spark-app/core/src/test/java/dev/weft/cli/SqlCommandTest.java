@@ -92,6 +92,7 @@ class SqlCommandTest {
           """)
   void aBadQueryGetsAMessage(String query, int exitCode, String words) {
     assertThat(project.command("sql", query).exits(exitCode).err())
-        .startsWith(query.endsWith("later") ? "silver.later: " : "the query: ").contains(words);
+        .startsWith(query.endsWith("later") ? "silver.later: " : "the query: ")
+        .contains(words);
   }
 }

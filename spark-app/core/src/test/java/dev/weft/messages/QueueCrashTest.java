@@ -17,7 +17,6 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Encoders;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -109,8 +108,6 @@ class QueueCrashTest {
         "--every=200ms",
         "--json");
   }
-
-  
 
   /** Sends again what was not confirmed, as a real producer does. Gives how many it sent. */
   private static long produce(OwnServer server, AtomicBoolean done) {

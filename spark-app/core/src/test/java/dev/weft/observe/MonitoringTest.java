@@ -1,19 +1,16 @@
 package dev.weft.observe;
 
-import java.time.Duration;
-import dev.weft.api.connector.Inbox;
-import java.util.OptionalLong;
-import dev.weft.pipeline.Pipeline;
-import dev.weft.pipeline.PipelineReader;
-import dev.weft.pipeline.Problems;
-import dev.weft.messages.QueueState;
-
 import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.fasterxml.jackson.databind.JsonNode;
 import com.fasterxml.jackson.databind.ObjectMapper;
 import com.sun.net.httpserver.HttpServer;
+import dev.weft.api.connector.Inbox;
+import dev.weft.messages.QueueState;
+import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.PipelineReader;
+import dev.weft.pipeline.Problems;
 import dev.weft.testing.Database;
 import dev.weft.testing.Environment;
 import dev.weft.testing.Project;
@@ -24,9 +21,11 @@ import java.net.InetSocketAddress;
 import java.net.URI;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Duration;
 import java.time.Instant;
 import java.util.List;
 import java.util.Map;
+import java.util.OptionalLong;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.regex.Pattern;
 import org.apache.commons.io.IOUtils;
@@ -128,8 +127,15 @@ class MonitoringTest {
             .redirectInput(folder.resolve("weft.prom").toFile()));
     // ContinuousTest and RabbitMqTest show that runs send these.
     Pipeline pipeline = PipelineReader.read(folder.resolve("p.conf"), new Problems());
-    String others = new String(new Metrics().add(pipeline, new Pace(Duration.ZERO, Duration.ZERO, Instant.EPOCH))
-        .add(pipeline, List.of(new QueueState("t", new Inbox.Depth(0, 0), OptionalLong.of(0)))).text(), UTF_8);
+    String others =
+        new String(
+            new Metrics()
+                .add(pipeline, new Pace(Duration.ZERO, Duration.ZERO, Instant.EPOCH))
+                .add(
+                    pipeline,
+                    List.of(new QueueState("t", new Inbox.Depth(0, 0), OptionalLong.of(0))))
+                .text(),
+            UTF_8);
     assertThat(
             Pattern.compile("weft_\\w+")
                 .matcher(

@@ -21,7 +21,6 @@ import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.LongStream;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.ThreadUtils;
 import org.apache.spark.sql.Dataset;
 import org.junit.jupiter.api.Tag;
@@ -119,8 +118,6 @@ class LogCrashTest {
         "--every=200ms",
         "--json");
   }
-
-  
 
   private static void awaitMoves(Project project, Database database, WeftProcess weft)
       throws IOException {
