@@ -16,6 +16,7 @@
     <module>spark-app/core</module>
     <module>spark-app/connectors</module>
     <module>spark-app/bench</module>
+    <module>spark-app/archive</module>
   </modules>
 
   <properties>

@@ -1,10 +1,21 @@
 # shellcheck shell=bash
-# What the scripts in this folder share.
+# What the scripts in this folder share, in a checkout and in the unpacked archive.
 
 home=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
-target=$home/spark-app/core/target
-class_archive=$target/classes.jsa
 java=${JAVA_HOME:+$JAVA_HOME/bin/}java
+
+is_checkout() {
+  [[ -f $home/pom.xml ]]
+}
+
+target=$home/lib
+! is_checkout || target=$home/spark-app/core/target
+
+# The archive belongs to one installation. Who may not write there keeps one of their own.
+class_archive=$target/classes.jsa
+if [[ -d $target && ! -w $target && ! -f $class_archive ]]; then
+  class_archive=${XDG_CACHE_HOME:-${HOME:-}/.cache}/weft/$(cksum <<<"$home" | cut -d ' ' -f 1).jsa
+fi
 
 # Java reads arguments and file names in the locale's encoding, which under cron is ASCII.
 [[ $(locale charmap 2>/dev/null) == UTF-8 ]] || export LC_ALL=C.UTF-8
@@ -20,18 +31,19 @@ maven() {
 }
 
 class_path() {
-  echo "$target/weft.jar:$(cat "$target/provided.classpath")"
+  echo "$target/weft.jar:$target/spark/*"
 }
 
 build_if_stale() {
-  command -v "$java" >/dev/null || fail "Java is missing. Install a JDK 17, as with: apt install default-jdk"
+  command -v "$java" >/dev/null || fail "Java is missing. Install Java 17, as with: apt install default-jdk"
+  is_checkout || return 0
   if [[ -f $target/weft.jar && -z $(find "$home"/{pom.xml,conf/demo.*} "$home"/spark-app/{api/,core/,connectors/*/}{pom.xml,src/main} \
     -newer "$target/weft.jar" -print -quit) ]]; then
     return
   fi
   echo "Building Weft. The first time, Maven downloads Spark, which takes a few minutes." >&2
   local output
-  output=$(maven --quiet -Dmaven.test.skip=true --projects '!spark-app/bench' package 2>&1) ||
+  output=$(maven --quiet -Dmaven.test.skip=true --projects '!spark-app/bench,!spark-app/archive' package 2>&1) ||
     fail "$output"$'\n'"The build failed. It needs a JDK 17 and access to Maven's repository."
   touch "$target/weft.jar"
 }

@@ -12,7 +12,16 @@
   <properties>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+  <weft.api>${weft.home}/spark-app/api/target/weft-api-0.1.0.jar</weft.api>
   </properties>
+
+  <profiles>
+    <profile>
+      <id>unpacked-archive</id>
+      <activation><file><exists>${weft.home}/lib/weft-api.jar</exists></file></activation>
+      <properties><weft.api>${weft.home}/lib/weft-api.jar</weft.api></properties>
+    </profile>
+  </profiles>
 
   <dependencies>
     <!-- Weft provides these two at run time. -->
@@ -21,7 +30,7 @@
       <artifactId>weft-api</artifactId>
       <version>0.1.0</version>
       <scope>system</scope>
-      <systemPath>${weft.home}/spark-app/api/target/weft-api-0.1.0.jar</systemPath>
+      <systemPath>${weft.api}</systemPath>
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>

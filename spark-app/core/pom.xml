@@ -298,12 +298,16 @@
         <artifactId>maven-dependency-plugin</artifactId>
         <executions>
           <execution>
-            <id>launcher-classpath</id>
+            <id>launcher-libraries</id>
             <phase>package</phase>
-            <goals><goal>build-classpath</goal></goals>
+            <goals><goal>copy-dependencies</goal></goals>
             <configuration>
               <includeScope>provided</includeScope>
-              <outputFile>${project.build.directory}/provided.classpath</outputFile>
+              <!-- So that a new version replaces the old one. -->
+              <stripVersion>true</stripVersion>
+              <prependGroupId>true</prependGroupId>
+              <overWriteReleases>true</overWriteReleases>
+              <outputDirectory>${project.build.directory}/spark</outputDirectory>
             </configuration>
           </execution>
           <!-- The tests load it as a plugin, so it must not be on their class path. -->
@@ -357,6 +361,10 @@
               </filters>
               <transformers>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ServicesResourceTransformer"/>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer"><resource>META-INF/NOTICE</resource></transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer"><resource>META-INF/NOTICE.txt</resource></transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer"><resource>META-INF/LICENSE</resource></transformer>
+                <transformer implementation="org.apache.maven.plugins.shade.resource.AppendingTransformer"><resource>META-INF/LICENSE.txt</resource></transformer>
                 <transformer implementation="org.apache.maven.plugins.shade.resource.ManifestResourceTransformer">
                   <mainClass>dev.weft.cli.Main</mainClass>
                   <manifestEntries>

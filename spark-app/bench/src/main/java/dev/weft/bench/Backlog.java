@@ -50,11 +50,7 @@ record Backlog(Processes processes, int messages, int runs) {
         fill(broker);
         String lake = processes.scratch().resolve("lake-backlog" + run).toString();
         Processes.Finished weft =
-            processes.execute(
-                List.of(
-                    "env",
-                    "WEFT_MEMORY=2g",
-                    processes.launcher(),
+            processes.withHeap("2g").execute(List.of(processes.launcher(),
                     "run",
                     pipeline.toString(),
                     "--json"),

@@ -21,7 +21,7 @@ public final class Baseline {
       List.of("lineitem", "orders", "customer", "part", "supplier", "nation");
   private static final Map<String, String> SPLIT_COLUMNS =
       Map.of("lineitem", "l_orderkey", "orders", "o_orderkey");
-  private static final String WIDE =
+  static final String WIDE =
       """
       SELECT lineitem.* EXCEPT (l_comment), orders.* EXCEPT (o_orderkey, o_comment),
              customer.* EXCEPT (c_custkey, c_address, c_phone, c_comment), part.* EXCEPT (p_partkey, p_comment),
@@ -35,7 +35,12 @@ public final class Baseline {
       LEFT JOIN supplier ON l_suppkey = s_suppkey
       LEFT JOIN nation ON c_nationkey = n_nationkey
       """;
-  private static final Map<String, String> GOLD =
+  static final Map<String, String> SETTINGS = Map.of(
+      "spark.master", "local[*]", "spark.driver.host", "127.0.0.1", "spark.ui.enabled", "false", "spark.log.level", "WARN",
+      "spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension", "spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+      "spark.sql.adaptive.enabled", "true", "spark.sql.shuffle.partitions", System.getProperty("spark.sql.shuffle.partitions", "16"),
+      "spark.sql.datetime.java8API.enabled", "true", "spark.databricks.delta.snapshotPartitions", "1");
+  static final Map<String, String> GOLD =
       Map.of(
           "nation_month",
               "SELECT n_name, trunc(o_orderdate, 'month') AS month, sum(net_price) AS revenue FROM"
@@ -72,20 +77,9 @@ public final class Baseline {
   }
 
   static SparkSession session() {
-    return SparkSession.builder()
-        .master("local[*]")
-        .config("spark.driver.host", "127.0.0.1")
-        .config("spark.ui.enabled", false)
-        .config("spark.log.level", "WARN")
-        .config("spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension")
-        .config(
-            "spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog")
-        .config("spark.sql.adaptive.enabled", true)
-        .config(
-            "spark.sql.shuffle.partitions", Integer.getInteger("spark.sql.shuffle.partitions", 16))
-        .config("spark.sql.datetime.java8API.enabled", true)
-        .config("spark.databricks.delta.snapshotPartitions", 1)
-        .getOrCreate();
+    SparkSession.Builder builder = SparkSession.builder();
+    SETTINGS.forEach(builder::config);
+    return builder.getOrCreate();
   }
 
   void extract(String table) throws SQLException {

@@ -15,8 +15,7 @@ import picocli.CommandLine.Parameters;
 @Command(name = "bin/bench", mixinStandardHelpOptions = true)
 public final class Bench implements Callable<Integer> {
   /**
-   * In the order in which they run. The last four share one baseline, and the last two change the
-   * source.
+   * In the order in which they run. Those from LOAD to SCATTERED share one baseline, and the last three change the source.
    */
   enum Case {
     EXTRACT,
@@ -29,15 +28,13 @@ public final class Bench implements Callable<Integer> {
     QUEUE,
     LOAD,
     IDLE,
-    RECENT,
-    SCATTERED
-  }
+    RECENT, SCATTERED, GROWTH }
 
   @Parameters(
       paramLabel = "CASE",
       description =
           "extract, skew, even, hang, tables, publish, latency, queue, load, idle, recent,"
-              + " scattered (default: all)")
+              + " scattered, growth (default: all)")
   private List<Case> cases = List.of(Case.values());
 
   @Option(names = "--scale", description = "1, the default, is 6 million lines.")
@@ -53,7 +50,10 @@ public final class Bench implements Callable<Integer> {
   private Path scratch = Path.of("");
 
   @Option(names = "--python", hidden = true)
-  private @Nullable String python;
+  private @Nullable Path python;
+
+  @Option(names = "--no-peers", description = "Leave out Spark Declarative Pipelines, dlt and DuckDB.")
+  private boolean withoutPeers;
 
   public static void main(String[] arguments) {
     System.exit(
@@ -62,14 +62,13 @@ public final class Bench implements Callable<Integer> {
 
   @Override
   public Integer call() throws Exception {
-    if (!List.of(Case.LATENCY, Case.QUEUE).containsAll(cases)) {
-      System.err.println("Loading the source at scale " + scale);
+    if (!List.of(Case.LATENCY, Case.QUEUE, Case.GROWTH).containsAll(cases)) {
       SourceData.load(scale);
     }
-    Race race = new Race(new Processes(home, scratch, Map.of()), scale, runs);
-    Workload workload = new Workload(race);
+    Race race = new Race(new Processes(home, scratch, Processes.HEAP, Map.of()), scale, runs);
+    Workload workload = new Workload(race, Optional.ofNullable(python).filter(program -> !withoutPeers).map(program -> new Peers(race.processes(), program)));
     if (cases.contains(Case.EXTRACT)) {
-      workload.extract(Optional.ofNullable(python));
+      workload.extract();
     }
     if (cases.contains(Case.SKEW)) {
       new Skew(race).skewed();
@@ -93,8 +92,11 @@ public final class Bench implements Callable<Integer> {
     if (cases.contains(Case.QUEUE)) {
       new Backlog(race.processes(), (int) (scale * 1_000_000), runs).run();
     }
-    if (cases.stream().anyMatch(chosen -> chosen.compareTo(Case.LOAD) >= 0)) {
+    if (cases.stream().anyMatch(java.util.EnumSet.range(Case.LOAD, Case.SCATTERED)::contains)) {
       workload.runs(cases);
+    }
+    if (cases.contains(Case.GROWTH)) {
+      new Growth(race).run();
     }
     return 0;
   }

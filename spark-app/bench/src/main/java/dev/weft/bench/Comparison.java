@@ -1,9 +1,10 @@
 package dev.weft.bench;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.xxhash64;
-
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -25,7 +26,7 @@ public final class Comparison {
       List<String> digests =
           Arrays.stream(arguments)
               .skip(1)
-              .map(lake -> digest(spark.read().format("delta").load(lake + "/" + table), types))
+              .map(lake -> digest(read(spark, lake + "/" + table), types))
               .toList();
       if (Set.copyOf(digests).size() > 1) {
         System.err.println(table + " differs: " + digests);
@@ -53,5 +54,9 @@ public final class Comparison {
     return names
         + " "
         + rows.agg(functions.count(lit(1)), functions.sum(hash.cast("decimal(38,0)"))).first();
+  }
+
+  private static Dataset<Row> read(SparkSession spark, String folder) {
+    return spark.read().format(Files.exists(Path.of(folder, "_delta_log")) ? "delta" : "parquet").load(folder);
   }
 }

@@ -13,8 +13,8 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
 
 /** Starts the contenders, all with the same heap and collector, and with these Spark settings. */
-record Processes(Path home, Path scratch, Map<String, String> settings) {
-  private static final String HEAP = "8g";
+record Processes(Path home, Path scratch, String heap, Map<String, String> settings) {
+  static final String HEAP = "8g";
 
   /** A process that has ended well. */
   record Finished(double seconds, String output) {
@@ -29,7 +29,19 @@ record Processes(Path home, Path scratch, Map<String, String> settings) {
   }
 
   Processes with(Map<String, String> others) {
-    return new Processes(home, scratch, others);
+    return new Processes(home, scratch, heap, others);
+  }
+
+  Processes withHeap(String other) {
+    return new Processes(home, scratch, other, settings);
+  }
+
+  Path workload() {
+    return home.resolve("conf/benchmark.conf");
+  }
+
+  String jar() {
+    return home.resolve("spark-app/core/target/weft.jar").toString();
   }
 
   Contender contender(String name, Contender.Work work) {
@@ -62,8 +74,7 @@ record Processes(Path home, Path scratch, Map<String, String> settings) {
             "--conf",
             "spark.ui.enabled=false",
             "--executor-memory",
-            "2g",
-            home.resolve("spark-app/core/target/weft.jar").toString());
+            "2g", jar());
     return shown(execute(Stream.concat(launch, Arrays.stream(arguments)).toList(), lake));
   }
 
@@ -79,7 +90,7 @@ record Processes(Path home, Path scratch, Map<String, String> settings) {
             Path.of(System.getProperty("java.home"), "bin", "java").toString(),
             "@" + home.resolve("bin/jvm.options"),
             "-XX:+UseParallelGC",
-            "-Xmx" + HEAP,
+            "-Xmx" + heap,
             "-cp",
             System.getProperty("java.class.path"),
             main.getName());
@@ -97,7 +108,7 @@ record Processes(Path home, Path scratch, Map<String, String> settings) {
   Process start(List<String> command, String lake) throws IOException {
     ProcessBuilder builder =
         new ProcessBuilder(command).directory(scratch.toFile()).redirectError(log().toFile());
-    builder.environment().putAll(Map.of("BENCH_LAKE", lake, "WEFT_MEMORY", HEAP));
+    builder.environment().putAll(Map.of("BENCH_LAKE", lake, "WEFT_MEMORY", heap));
     builder
         .environment()
         .merge(

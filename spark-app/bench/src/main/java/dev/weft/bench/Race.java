@@ -15,7 +15,8 @@ import java.util.stream.Stream;
  * the first.
  */
 record Race(Processes processes, double scale, int runs) {
-  void run(String name, List<String> tables, List<Contender> contenders) throws Exception {
+  /** Gives each contender's median seconds. */
+  List<Double> run(String name, List<String> tables, List<Contender> contenders) throws Exception {
     Map<String, List<Contender.Result>> results = new LinkedHashMap<>();
     for (int run = 1; run <= runs; run++) {
 
@@ -62,6 +63,7 @@ record Race(Processes processes, double scale, int runs) {
           first / result.seconds(),
           result.remark());
     }
+    return contenders.stream().map(contender -> median(requireNonNull(results.get(contender.name()))).seconds()).toList();
   }
 
   private static Contender.Result median(List<Contender.Result> results) {

@@ -45,10 +45,12 @@ final class SourceData {
   }
 
   static void load(double scale) throws SQLException, IOException {
+    System.err.println("Loading the source at scale " + scale);
     try (Connection database = connect();
         Statement statement = database.createStatement()) {
       for (String name : Baseline.TABLES) {
         TpchTable<?> table = TpchTable.getTable(name);
+        statement.execute("DROP TABLE IF EXISTS " + name + " CASCADE");
         database.setAutoCommit(false);
         statement.execute(
             "CREATE TABLE %s (%s)"

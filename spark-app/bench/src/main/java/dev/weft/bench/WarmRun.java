@@ -16,7 +16,7 @@ public final class WarmRun {
   public static void main(String[] arguments) throws SQLException {
     double seconds = 0;
     for (int round = 0; round < ROUNDS; round++) {
-      SourceChange.RECENT.apply();
+      SourceChange.recent();
       long start = System.nanoTime();
       WarmExtract.weft(Path.of(arguments[0]), List.of());
       seconds = (System.nanoTime() - start) / 1e9;

@@ -14,7 +14,7 @@ import org.apache.commons.lang3.function.FailableConsumer;
 
 /** The cases that run conf/benchmark.conf beside the hand-written job. */
 final class Workload {
-  private static final List<String> TABLES =
+  static final List<String> TABLES =
       Stream.concat(
               Baseline.TABLES.stream().map(table -> "bronze/" + table),
               Stream.of(
@@ -25,55 +25,35 @@ final class Workload {
   private final Processes processes;
   private final Path pipeline;
   private final Contender weft;
-  private final Contender baseline;
+  
 
-  Workload(Race race) {
+  private final Optional<Peers> peers;
+
+  Workload(Race race, Optional<Peers> peers) {
     this.race = race;
+    this.peers = peers;
     processes = race.processes();
-    pipeline = processes.home().resolve("conf/benchmark.conf");
+    pipeline = processes.workload();
     weft = processes.contender("Weft", lake -> processes.weft(pipeline, lake).whole());
-    baseline =
-        processes
-            .contender("baseline", lake -> processes.java(Baseline.class, lake, lake).whole())
-            .without("");
   }
 
-  /** {@code python} has dlt. */
-  void extract(Optional<String> python) throws Exception {
-    String script = processes.home().resolve("spark-app/bench/peers/dlt_extract.py").toString();
-    Stream<Contender> spark =
-        Stream.of(
-            processes.contender(
-                "baseline",
-                lake -> processes.java(WarmExtract.class, lake, "baseline", lake).printed()),
-            processes.contender(
-                "Weft",
-                lake ->
-                    processes
-                        .java(WarmExtract.class, lake, "weft", pipeline.toString())
-                        .printed()));
-    Stream<Contender> peers =
-        python.stream()
-            .map(
-                program ->
-                    processes.contender(
-                        "dlt",
-                        lake ->
-                            processes
-                                .execute(List.of(program, script, lake, "connectorx"), lake)
-                                .printed()));
-    race.run(
-        "extract",
-        List.of("bronze/lineitem"),
-        Stream.concat(spark, peers).map(contender -> contender.without("")).toList());
+  static Contender baseline(Processes processes) {
+    return processes.contender("baseline", lake -> processes.java(Baseline.class, lake, lake).whole()).without("");
+  }
+
+  void extract() throws Exception {
+    List<Contender> contenders = new ArrayList<>(List.of(
+        processes.contender("baseline", lake -> processes.java(WarmExtract.class, lake, "baseline", lake).printed()).without(""),
+        processes.contender("Weft", lake -> processes.java(WarmExtract.class, lake, "weft", pipeline.toString()).printed()).without("")));
+    peers.map(Peers::atExtract).ifPresent(contenders::addAll);
+    race.run("extract", List.of("bronze/lineitem"), contenders);
   }
 
   /**
-   * Each round goes through the cases on one lake. The baseline does the same work in all, so it
-   * runs once, last.
+   * Each round goes through the cases on one lake. The baseline and the peers do the same work in all, so they run once, last.
    */
   void runs(List<Bench.Case> cases) throws Exception {
-    List<Contender> contenders = new ArrayList<>(List.of(baseline));
+    List<Contender> contenders = new ArrayList<>(List.of(baseline(processes)));
     if (cases.contains(Bench.Case.LOAD)) {
       contenders.add(after("load", lake -> FileUtils.deleteDirectory(new File(lake))));
     } else {
@@ -83,7 +63,7 @@ final class Workload {
       contenders.add(after("idle", lake -> {}));
     }
     if (cases.contains(Bench.Case.RECENT)) {
-      contenders.add(after("recent", lake -> SourceChange.RECENT.apply()));
+      contenders.add(after("recent", lake -> SourceChange.recent()));
       contenders.add(
           new Contender(
               "recent, warm",
@@ -93,6 +73,9 @@ final class Workload {
     if (cases.contains(Bench.Case.SCATTERED)) {
       contenders.add(scatteredWithDeletionVectors());
       contenders.add(after("scattered", lake -> {}));
+    }
+    if (cases.contains(Bench.Case.LOAD)) {
+      peers.map(Peers::atLoad).ifPresent(contenders::addAll);
     }
     race.run("runs", TABLES, contenders);
   }
@@ -120,7 +103,7 @@ final class Workload {
             lake -> {
               FileUtils.copyDirectory(new File(weft.lake()), new File(lake));
               processes.weft(marking, lake);
-              SourceChange.SCATTERED.apply();
+              SourceChange.scattered();
               return processes.weft(marking, lake).whole();
             })
         .without("");

@@ -57,7 +57,7 @@ import picocli.CommandLine.Parameters;
       ScheduleCommand.class,
       LineageCommand.class,
       TestCommand.class,
-      PluginsCommand.class
+      PluginsCommand.class, CompletionCommand.class
     },
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT)

@@ -22,12 +22,12 @@ public final class Connectors {
   private Connectors() {}
 
   /**
-   * The folder of its jars: in {@code plugins/} beside the pipeline, or where the build put them.
+   * The folder of its jars: in {@code plugins/} beside the pipeline, or where the archive or the build has them.
    */
   public static Optional<Path> find(String name, Path pipelineFolder) {
     Path own = Path.of(Plugins.placeOf(new Connectors()).file());
     return Stream.of(
-            pipelineFolder.resolve("plugins").resolve(name),
+            pipelineFolder.resolve("plugins").resolve(name), own.resolveSibling("connectors").resolve(name),
             own.resolve("../../../connectors/%1$s/target/%1$s".formatted(name)).normalize())
         .filter(Files::isDirectory)
         .findFirst();
@@ -63,7 +63,7 @@ public final class Connectors {
   }
 
   public static String missing(String name) {
-    return "needs Weft's connector \"%1$s\".\nCopy the folder spark-app/connectors/%1$s/target/%1$s into plugins/."
+    return "needs Weft's connector \"%1$s\".\nCopy the archive's folder lib/connectors/%1$s into plugins/."
         .formatted(name);
   }
 }

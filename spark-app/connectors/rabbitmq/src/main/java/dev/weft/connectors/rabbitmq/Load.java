@@ -1,7 +1,9 @@
 package dev.weft.connectors.rabbitmq;
 
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.unsafe.types.UTF8String;
 import static java.util.Objects.requireNonNull;
-
 import com.rabbitmq.client.Channel;
 import dev.weft.api.connector.Inbox;
 import dev.weft.api.connector.Subscription;
@@ -21,11 +23,11 @@ import org.apache.spark.sql.SparkSession;
 
 /** One batch, with the channels that it came by: only they can acknowledge it. */
 final class Load implements Inbox.Batch {
-  // Each task carries its messages, and Spark refuses one above 128 MiB.
-  private static final long BYTES_PER_TASK = 24 << 20;
+  private static final long FEWEST_BYTES_PER_TASK = 6 << 20;
 
   private final Queues queues;
-  private final SparkSession session;
+  private final int cores;
+  private final Blocks blocks;
   private final AtomicLong unacknowledged;
   private final List<Channel> channels = new ArrayList<>();
   private final Map<Channel, Long> lastTags = new HashMap<>();
@@ -36,7 +38,8 @@ final class Load implements Inbox.Batch {
 
   Load(Queues queues, SparkSession session, AtomicLong unacknowledged) {
     this.queues = queues;
-    this.session = session;
+    cores = session.sparkContext().defaultParallelism();
+    blocks = new Blocks(session);
     this.unacknowledged = unacknowledged;
   }
 
@@ -67,24 +70,18 @@ final class Load implements Inbox.Batch {
   @Override
   public Dataset<Row> messages() {
     Subscription wanted = queues.subscription();
-    int cores = session.sparkContext().defaultParallelism();
-    int rounds = (int) (bytes / BYTES_PER_TASK / cores + 1);
-    int tasks = bytes < BYTES_PER_TASK / 4 ? 1 : rounds * cores;
-    List<List<Row>> parts = Stream.<List<Row>>generate(ArrayList::new).limit(tasks).toList();
+    int tasks = (int) Math.min(cores, bytes / FEWEST_BYTES_PER_TASK + 1);
+    List<List<InternalRow>> parts = Stream.<List<InternalRow>>generate(ArrayList::new).limit(tasks).toList();
     long packed = 0;
     for (Map.Entry<String, Message> entry : byId.entrySet()) {
       Message message = entry.getValue();
       parts
           .get((int) (packed * tasks / (bytes + 1)))
           .add(
-              RowFactory.create(
-                  entry.getKey(),
-                  message.header(wanted.versionHeader()).orElse(null),
-                  message.body().length > wanted.maxBytes() ? null : message.body(),
-                  message.hasId() || message.isRedelivered()));
+              new GenericInternalRow(new Object[] {UTF8String.fromString(entry.getKey()), message.header(wanted.versionHeader()).map(UTF8String::fromString).orElse(null), message.body().length > wanted.maxBytes() ? null : message.body(), message.hasId() || message.isRedelivered()}));
       packed += message.weight();
     }
-    return Parcel.asRows(session, parts.stream().map(Parcel::new).toList());
+    return blocks.of(parts);
   }
 
   @Override
@@ -133,6 +130,12 @@ final class Load implements Inbox.Batch {
           }
           return unacknowledged.addAndGet(-count);
         });
+    release();
+  }
+
+  /** Frees the heap, whether or not the messages were stored. */
+  void release() {
+    blocks.close();
     byId.clear();
   }
 }

@@ -35,6 +35,7 @@ final class QueueInbox implements Inbox {
   private final AtomicLong unacknowledged = new AtomicLong();
   private final Map<String, Long> left = new LinkedHashMap<>();
   private Optional<CompletableFuture<Load>> ahead = Optional.empty();
+  private Optional<Load> given = Optional.empty();
   private long usualBytes;
   // The first batch is small, so that Spark warms up while the broker sends the second.
   private long budget = BYTES_PER_BATCH / 20;
@@ -99,6 +100,7 @@ final class QueueInbox implements Inbox {
                     thread.start();
                   }));
     }
+    given = load;
     return load.map(batch -> batch);
   }
 
@@ -220,6 +222,8 @@ final class QueueInbox implements Inbox {
   private void giveBack() {
     cancel();
     ahead.ifPresent(coming -> coming.handle((load, error) -> true).join());
+    given.ifPresent(Load::release);
+    given = Optional.empty();
     ahead = Optional.empty();
     line.close();
   }
