@@ -24,6 +24,14 @@ install_packages() {
     { tail "$scratch/apt.log" >&2 && return 1; }
 }
 
+# Installs into target/NAME: conda_package NAME VERSION
+conda_package() {
+  compgen -G "$home/target/$1/conda-meta/$1-$2-*" >/dev/null && return
+  command -v micromamba >/dev/null || return 1
+  echo "Installing $1" >&2
+  micromamba create --quiet --yes --prefix "$home/target/$1" --override-channels --channel conda-forge "$1=$2" >&2
+}
+
 # Makes or updates a Python environment: python_environment FOLDER REQUIREMENTS
 python_environment() {
   cmp -s "$2" "$1/requirements.txt" && return
@@ -129,11 +137,7 @@ restart_postgres() {
 # SeaweedFS, whose access key is "weft".
 start_s3() {
   local PATH=$PATH:$home/target/seaweedfs/bin folder=$scratch/s3 port
-  if ! command -v weed >/dev/null; then
-    command -v micromamba >/dev/null || return 1
-    echo "Installing SeaweedFS" >&2
-    micromamba create --quiet --yes --prefix "$home/target/seaweedfs" --override-channels --channel conda-forge seaweedfs=4.18 >&2 || return 1
-  fi
+  command -v weed >/dev/null || conda_package seaweedfs 4.18 || return 1
   mkdir "$folder"
   printf '{"identities": [{"name": "weft", "actions": ["Admin"], "credentials": [{"accessKey": "weft", "secretKey": "%s"}]}]}' \
     "$server_password" >"$folder/s3.json"

@@ -27,7 +27,7 @@
         <include>compose.yaml</include>
         <include>.env.example</include>
         <include>bin/common.sh</include>
-        <include>bin/jvm.options</include>
+        <include>bin/*.options</include>
         <include>conf/alerts.yml</include>
         <include>conf/demo.*</include>
         <include>conf/grafana-dashboard.json</include>

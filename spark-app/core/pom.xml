@@ -336,6 +336,7 @@
           <argLine>@${maven.multiModuleProjectDirectory}/bin/jvm.options -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -Duser.timezone=America/New_York</argLine>
           <systemPropertyVariables>
             <weft.project>${maven.multiModuleProjectDirectory}</weft.project>
+            <weft.version>${project.version}</weft.version>
           </systemPropertyVariables>
         </configuration>
       </plugin>

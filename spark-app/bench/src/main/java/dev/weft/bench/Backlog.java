@@ -50,11 +50,9 @@ record Backlog(Processes processes, int messages, int runs) {
         fill(broker);
         String lake = processes.scratch().resolve("lake-backlog" + run).toString();
         Processes.Finished weft =
-            processes.withHeap("2g").execute(List.of(processes.launcher(),
-                    "run",
-                    pipeline.toString(),
-                    "--json"),
-                lake);
+            processes
+                .withHeap("2g")
+                .execute(List.of(processes.launcher(), "run", pipeline.toString(), "--json"), lake);
         seconds[1][run] =
             new ObjectMapper().readTree(weft.output()).at("/tables/0/seconds").asDouble();
         seconds[2][run] = weft.seconds();

@@ -35,11 +35,28 @@ public final class Baseline {
       LEFT JOIN supplier ON l_suppkey = s_suppkey
       LEFT JOIN nation ON c_nationkey = n_nationkey
       """;
-  static final Map<String, String> SETTINGS = Map.of(
-      "spark.master", "local[*]", "spark.driver.host", "127.0.0.1", "spark.ui.enabled", "false", "spark.log.level", "WARN",
-      "spark.sql.extensions", "io.delta.sql.DeltaSparkSessionExtension", "spark.sql.catalog.spark_catalog", "org.apache.spark.sql.delta.catalog.DeltaCatalog",
-      "spark.sql.adaptive.enabled", "true", "spark.sql.shuffle.partitions", System.getProperty("spark.sql.shuffle.partitions", "16"),
-      "spark.sql.datetime.java8API.enabled", "true", "spark.databricks.delta.snapshotPartitions", "1");
+  static final Map<String, String> SETTINGS =
+      Map.of(
+          "spark.master",
+          "local[*]",
+          "spark.driver.host",
+          "127.0.0.1",
+          "spark.ui.enabled",
+          "false",
+          "spark.log.level",
+          "WARN",
+          "spark.sql.extensions",
+          "io.delta.sql.DeltaSparkSessionExtension",
+          "spark.sql.catalog.spark_catalog",
+          "org.apache.spark.sql.delta.catalog.DeltaCatalog",
+          "spark.sql.adaptive.enabled",
+          "true",
+          "spark.sql.shuffle.partitions",
+          System.getProperty("spark.sql.shuffle.partitions", "16"),
+          "spark.sql.datetime.java8API.enabled",
+          "true",
+          "spark.databricks.delta.snapshotPartitions",
+          "1");
   static final Map<String, String> GOLD =
       Map.of(
           "nation_month",

@@ -1,6 +1,7 @@
 package dev.weft.bench;
 
 import java.nio.file.Path;
+import java.util.EnumSet;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -15,7 +16,8 @@ import picocli.CommandLine.Parameters;
 @Command(name = "bin/bench", mixinStandardHelpOptions = true)
 public final class Bench implements Callable<Integer> {
   /**
-   * In the order in which they run. Those from LOAD to SCATTERED share one baseline, and the last three change the source.
+   * In the order in which they run. Those from LOAD to SCATTERED share one baseline, and the last
+   * three change the source.
    */
   enum Case {
     EXTRACT,
@@ -28,7 +30,10 @@ public final class Bench implements Callable<Integer> {
     QUEUE,
     LOAD,
     IDLE,
-    RECENT, SCATTERED, GROWTH }
+    RECENT,
+    SCATTERED,
+    GROWTH
+  }
 
   @Parameters(
       paramLabel = "CASE",
@@ -52,7 +57,9 @@ public final class Bench implements Callable<Integer> {
   @Option(names = "--python", hidden = true)
   private @Nullable Path python;
 
-  @Option(names = "--no-peers", description = "Leave out Spark Declarative Pipelines, dlt and DuckDB.")
+  @Option(
+      names = "--no-peers",
+      description = "Leave out Spark Declarative Pipelines, dlt and DuckDB.")
   private boolean withoutPeers;
 
   public static void main(String[] arguments) {
@@ -66,7 +73,12 @@ public final class Bench implements Callable<Integer> {
       SourceData.load(scale);
     }
     Race race = new Race(new Processes(home, scratch, Processes.HEAP, Map.of()), scale, runs);
-    Workload workload = new Workload(race, Optional.ofNullable(python).filter(program -> !withoutPeers).map(program -> new Peers(race.processes(), program)));
+    Workload workload =
+        new Workload(
+            race,
+            Optional.ofNullable(python)
+                .filter(program -> !withoutPeers)
+                .map(program -> new Peers(race.processes(), program)));
     if (cases.contains(Case.EXTRACT)) {
       workload.extract();
     }
@@ -92,7 +104,7 @@ public final class Bench implements Callable<Integer> {
     if (cases.contains(Case.QUEUE)) {
       new Backlog(race.processes(), (int) (scale * 1_000_000), runs).run();
     }
-    if (cases.stream().anyMatch(java.util.EnumSet.range(Case.LOAD, Case.SCATTERED)::contains)) {
+    if (cases.stream().anyMatch(EnumSet.range(Case.LOAD, Case.SCATTERED)::contains)) {
       workload.runs(cases);
     }
     if (cases.contains(Case.GROWTH)) {

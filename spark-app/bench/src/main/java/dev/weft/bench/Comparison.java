@@ -1,10 +1,11 @@
 package dev.weft.bench;
 
-import java.nio.file.Files;
-import java.nio.file.Path;
 import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.lit;
 import static org.apache.spark.sql.functions.xxhash64;
+
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
@@ -57,6 +58,9 @@ public final class Comparison {
   }
 
   private static Dataset<Row> read(SparkSession spark, String folder) {
-    return spark.read().format(Files.exists(Path.of(folder, "_delta_log")) ? "delta" : "parquet").load(folder);
+    return spark
+        .read()
+        .format(Files.exists(Path.of(folder, "_delta_log")) ? "delta" : "parquet")
+        .load(folder);
   }
 }

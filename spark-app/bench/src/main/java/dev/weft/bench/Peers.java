@@ -11,10 +11,13 @@ import java.util.stream.Collectors;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.lang3.StringUtils;
 
-/** Other tools at the baseline's job, from the Python environment that {@code python} belongs to. */
+/**
+ * Other tools at the baseline's job, from the Python environment that {@code python} belongs to.
+ */
 record Peers(Processes processes, Path python) {
   // Day 0 was a Thursday.
-  private static final String WEEKDAYS_BEFORE = "(((unix_date(%1$s) + 3) DIV 7) * 5 + least((unix_date(%1$s) + 3) %% 7, 5))";
+  private static final String WEEKDAYS_BEFORE =
+      "(((unix_date(%1$s) + 3) DIV 7) * 5 + least((unix_date(%1$s) + 3) %% 7, 5))";
   private static final String SPECIFICATION =
       """
       name: benchmark
@@ -26,42 +29,70 @@ record Peers(Processes processes, Path python) {
 
   List<Contender> atExtract() {
     return List.of(
-        processes.contender("dlt", lake -> script("dlt_extract.py", lake, "connectorx").printed()).without(""),
-        processes.contender("DuckDB", lake -> script("duckdb_job.py", lake, "extract").printed()).without(""));
+        processes
+            .contender("dlt", lake -> script("dlt_extract.py", lake, "connectorx").printed())
+            .without(""),
+        processes
+            .contender("DuckDB", lake -> script("duckdb_job.py", lake, "extract").printed())
+            .without(""));
   }
 
   List<Contender> atLoad() {
     return List.of(
         processes.contender("Declarative-Pipelines", this::declarativePipelines).without(""),
-        processes.contender("DuckDB", lake -> script("duckdb_job.py", lake, "load").whole()).without(""));
+        processes
+            .contender("DuckDB", lake -> script("duckdb_job.py", lake, "load").whole())
+            .without(""));
   }
 
   private Path source(String name) {
     return processes.home().resolve("spark-app/bench/peers").resolve(name);
   }
 
-  private Processes.Finished script(String name, String lake, String argument) throws IOException, InterruptedException {
-    return processes.execute(List.of(python.toString(), source(name).toString(), lake, argument), lake);
+  private Processes.Finished script(String name, String lake, String argument)
+      throws IOException, InterruptedException {
+    return processes.execute(
+        List.of(python.toString(), source(name).toString(), lake, argument), lake);
   }
 
-  private Contender.Result declarativePipelines(String lake) throws IOException, InterruptedException {
+  private Contender.Result declarativePipelines(String lake)
+      throws IOException, InterruptedException {
     Path folder = Files.createDirectories(Path.of(lake));
     Files.copy(source("declared_bronze.py"), folder.resolve("declared_bronze.py"));
     Files.writeString(folder.resolve("derived.sql"), derivedViews());
-    Path specification = Files.writeString(folder.resolve("pipeline.yml"), SPECIFICATION.formatted(folder.resolve("state").toUri()));
+    Path specification =
+        Files.writeString(
+            folder.resolve("pipeline.yml"),
+            SPECIFICATION.formatted(folder.resolve("state").toUri()));
     Map<String, String> settings = new HashMap<>(Baseline.SETTINGS);
-    settings.putAll(Map.of(
-        "spark.sql.warehouse.dir", folder.resolve("tables").toString(),
-        "spark.connect.grpc.binding.address", "127.0.0.1",
-        "spark.driver.memory", Processes.HEAP,
-        "spark.driver.extraJavaOptions", "-XX:+UseParallelGC",
-        // For Delta and PostgreSQL's driver.
-        "spark.driver.extraClassPath", processes.jar()));
-    List<String> command = new ArrayList<>(List.of("env", "PATH=" + python.getParent() + ":" + System.getenv("PATH"), "spark-pipelines", "run", "--spec", specification.toString()));
+    settings.putAll(
+        Map.of(
+            "spark.sql.warehouse.dir",
+            folder.resolve("tables").toString(),
+            "spark.connect.grpc.binding.address",
+            "127.0.0.1",
+            "spark.driver.memory",
+            Processes.HEAP,
+            "spark.driver.extraJavaOptions",
+            "-XX:+UseParallelGC",
+            // For Delta and PostgreSQL's driver.
+            "spark.driver.extraClassPath",
+            processes.jar()));
+    List<String> command =
+        new ArrayList<>(
+            List.of(
+                "env",
+                "PATH=" + python.getParent() + ":" + System.getenv("PATH"),
+                "spark-pipelines",
+                "run",
+                "--spec",
+                specification.toString()));
     settings.forEach((key, value) -> command.addAll(List.of("--conf", key + "=" + value)));
     Contender.Result result = processes.execute(command, lake).whole();
     for (String table : Workload.TABLES) {
-      FileUtils.moveDirectory(folder.resolve("tables").resolve(StringUtils.substringAfter(table, "/")).toFile(), folder.resolve(table).toFile());
+      FileUtils.moveDirectory(
+          folder.resolve("tables").resolve(StringUtils.substringAfter(table, "/")).toFile(),
+          folder.resolve(table).toFile());
     }
     return result;
   }
@@ -69,7 +100,18 @@ record Peers(Processes processes, Path python) {
   /** Its definitions cannot register a function, so the baseline's is written out in SQL. */
   private static String derivedViews() {
     Map<String, String> queries = new HashMap<>(Baseline.GOLD);
-    queries.put("wide", Baseline.WIDE.replace("business_days(l_commitdate, l_receiptdate)", WEEKDAYS_BEFORE.formatted("l_receiptdate") + " - " + WEEKDAYS_BEFORE.formatted("l_commitdate")));
-    return queries.entrySet().stream().map(view -> "CREATE MATERIALIZED VIEW %s USING delta AS %s;\n".formatted(view.getKey(), view.getValue())).collect(Collectors.joining());
+    queries.put(
+        "wide",
+        Baseline.WIDE.replace(
+            "business_days(l_commitdate, l_receiptdate)",
+            WEEKDAYS_BEFORE.formatted("l_receiptdate")
+                + " - "
+                + WEEKDAYS_BEFORE.formatted("l_commitdate")));
+    return queries.entrySet().stream()
+        .map(
+            view ->
+                "CREATE MATERIALIZED VIEW %s USING delta AS %s;\n"
+                    .formatted(view.getKey(), view.getValue()))
+        .collect(Collectors.joining());
   }
 }

@@ -74,7 +74,8 @@ record Processes(Path home, Path scratch, String heap, Map<String, String> setti
             "--conf",
             "spark.ui.enabled=false",
             "--executor-memory",
-            "2g", jar());
+            "2g",
+            jar());
     return shown(execute(Stream.concat(launch, Arrays.stream(arguments)).toList(), lake));
   }
 

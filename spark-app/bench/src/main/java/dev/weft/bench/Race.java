@@ -63,7 +63,9 @@ record Race(Processes processes, double scale, int runs) {
           first / result.seconds(),
           result.remark());
     }
-    return contenders.stream().map(contender -> median(requireNonNull(results.get(contender.name()))).seconds()).toList();
+    return contenders.stream()
+        .map(contender -> median(requireNonNull(results.get(contender.name()))).seconds())
+        .toList();
   }
 
   private static Contender.Result median(List<Contender.Result> results) {

@@ -38,7 +38,10 @@ final class SourceChange {
 
   private SourceChange() {}
 
-  /** 0.1% of the orders and their lines, among the highest 2% of the keys: a third each new, updated and deleted. */
+  /**
+   * 0.1% of the orders and their lines, among the highest 2% of the keys: a third each new, updated
+   * and deleted.
+   */
   static void recent() throws SQLException {
     apply(RECENT.replace(":orders", "(SELECT count(*) / 1000 FROM orders)"));
   }

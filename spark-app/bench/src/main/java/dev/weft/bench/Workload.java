@@ -25,7 +25,6 @@ final class Workload {
   private final Processes processes;
   private final Path pipeline;
   private final Contender weft;
-  
 
   private final Optional<Peers> peers;
 
@@ -38,19 +37,35 @@ final class Workload {
   }
 
   static Contender baseline(Processes processes) {
-    return processes.contender("baseline", lake -> processes.java(Baseline.class, lake, lake).whole()).without("");
+    return processes
+        .contender("baseline", lake -> processes.java(Baseline.class, lake, lake).whole())
+        .without("");
   }
 
   void extract() throws Exception {
-    List<Contender> contenders = new ArrayList<>(List.of(
-        processes.contender("baseline", lake -> processes.java(WarmExtract.class, lake, "baseline", lake).printed()).without(""),
-        processes.contender("Weft", lake -> processes.java(WarmExtract.class, lake, "weft", pipeline.toString()).printed()).without("")));
+    List<Contender> contenders =
+        new ArrayList<>(
+            List.of(
+                processes
+                    .contender(
+                        "baseline",
+                        lake -> processes.java(WarmExtract.class, lake, "baseline", lake).printed())
+                    .without(""),
+                processes
+                    .contender(
+                        "Weft",
+                        lake ->
+                            processes
+                                .java(WarmExtract.class, lake, "weft", pipeline.toString())
+                                .printed())
+                    .without("")));
     peers.map(Peers::atExtract).ifPresent(contenders::addAll);
     race.run("extract", List.of("bronze/lineitem"), contenders);
   }
 
   /**
-   * Each round goes through the cases on one lake. The baseline and the peers do the same work in all, so they run once, last.
+   * Each round goes through the cases on one lake. The baseline and the peers do the same work in
+   * all, so they run once, last.
    */
   void runs(List<Bench.Case> cases) throws Exception {
     List<Contender> contenders = new ArrayList<>(List.of(baseline(processes)));

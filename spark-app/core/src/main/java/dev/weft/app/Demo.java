@@ -17,6 +17,7 @@ import java.time.LocalDate;
 import java.util.List;
 import java.util.Properties;
 import org.apache.commons.io.IOUtils;
+import org.h2.Driver;
 
 /** Sets up the demo in a folder: its source database, its spreadsheet, and its pipeline file. */
 public final class Demo {
@@ -59,7 +60,7 @@ public final class Demo {
   }
 
   private static Connection connect(Path folder) throws SQLException {
-    return new org.h2.Driver()
+    return new Driver()
         .connect("jdbc:h2:" + folder.toAbsolutePath().resolve("erp"), new Properties());
   }
 

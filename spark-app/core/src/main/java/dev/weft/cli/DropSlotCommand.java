@@ -27,7 +27,10 @@ final class DropSlotCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    parent.weft().dropSlots(file, Optional.ofNullable(source), line -> parent.print(List.of(line)));
+    parent
+        .weft()
+        .operations()
+        .dropSlots(file, Optional.ofNullable(source), line -> parent.print(List.of(line)));
     return WeftCommand.DONE;
   }
 }

@@ -50,6 +50,7 @@ final class MaintainCommand implements Callable<Integer> {
     }
     parent
         .weft()
+        .operations()
         .maintain(
             file,
             new Maintenance.Options(

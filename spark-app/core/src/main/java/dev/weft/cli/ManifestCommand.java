@@ -27,7 +27,9 @@ final class ManifestCommand implements Callable<Integer> {
   @Override
   public Integer call() {
     parent.print(
-        parent.weft().manifest(files, folder).stream().map(TimetableReport::describe).toList());
+        parent.weft().operations().manifest(files, folder).stream()
+            .map(TimetableReport::describe)
+            .toList());
     parent.print(
         List.of(
             "Wrote "

@@ -19,7 +19,7 @@ final class ReplayCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    long count = parent.weft().replay(file, table);
+    long count = parent.weft().operations().replay(file, table);
     parent.print(
         List.of(
             count == 0

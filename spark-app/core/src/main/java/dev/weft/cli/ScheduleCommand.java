@@ -17,7 +17,7 @@ final class ScheduleCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    parent.print(TimetableReport.lines(parent.weft().schedule(files)));
+    parent.print(TimetableReport.lines(parent.weft().operations().schedule(files)));
     return WeftCommand.DONE;
   }
 }

@@ -1,5 +1,6 @@
 package dev.weft.cli;
 
+import dev.weft.console.Console;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Place;
 import java.nio.file.Path;
@@ -56,9 +57,9 @@ final class ServeCommand implements Callable<Integer> {
     String token =
         given.orElseGet(
             () -> HexFormat.of().formatHex(new SecureRandom().generateSeed(BYTES_OF_TOKEN)));
-    dev.weft.console.Console.serve(
+    Console.serve(
         files,
-        new dev.weft.console.Console.Options(host, port, token, continuous.options()),
+        new Console.Options(host, port, token, continuous.options()),
         parent.cancellation(),
         parent.terminal().err()::println,
         bound ->

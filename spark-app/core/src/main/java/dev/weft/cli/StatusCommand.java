@@ -29,12 +29,12 @@ final class StatusCommand implements Callable<Integer> {
 
   @Override
   public Integer call() {
-    Health health = parent.weft().status(file);
-    List<QueueState> queues = parent.weft().queues(health.pipeline());
+    Health health = parent.weft().operations().status(file);
+    List<QueueState> queues = parent.weft().operations().queues(health.pipeline());
     if (notifies) {
-      parent.weft().announce(health, queues);
+      parent.weft().operations().announce(health, queues);
     }
-    List<RetainedLog> logs = parent.weft().retainedLogs(health.pipeline());
+    List<RetainedLog> logs = parent.weft().operations().retainedLogs(health.pipeline());
     parent.print(
         json
             ? List.of(StatusReport.json(health, logs, queues))

@@ -57,7 +57,8 @@ import picocli.CommandLine.Parameters;
       ScheduleCommand.class,
       LineageCommand.class,
       TestCommand.class,
-      PluginsCommand.class, CompletionCommand.class
+      PluginsCommand.class,
+      CompletionCommand.class
     },
     mixinStandardHelpOptions = true,
     scope = CommandLine.ScopeType.INHERIT)

@@ -18,9 +18,11 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.ExecutorService;
 import java.util.concurrent.Executors;
 import java.util.function.Consumer;
+import java.util.function.IntConsumer;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.slf4j.LoggerFactory;
 
@@ -38,7 +40,7 @@ public final class Console {
       Options options,
       Cancellation stop,
       Consumer<String> news,
-      java.util.function.IntConsumer started) {
+      IntConsumer started) {
     ExecutorService threads = Executors.newCachedThreadPool();
     Cancellation own = stop.within(Optional.empty());
     try {
@@ -74,7 +76,7 @@ public final class Console {
                           }));
         }
         ended.join();
-      } catch (java.util.concurrent.CompletionException e) {
+      } catch (CompletionException e) {
         throw ExceptionUtils.asRuntimeException(e.getCause());
       } finally {
         own.cancel();

@@ -3,6 +3,7 @@ package dev.weft.console;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import io.javalin.http.Context;
+import io.javalin.http.Handler;
 import java.security.MessageDigest;
 import java.util.List;
 import java.util.Objects;
@@ -27,7 +28,7 @@ final class Guard {
   }
 
   /** Wraps each route, so that no spelling of a path can pass it by. */
-  io.javalin.http.Handler protect(io.javalin.http.Handler route) {
+  Handler protect(Handler route) {
     return context -> {
       context.header("Cache-Control", "no-store");
       if (!List.of("same-origin", "none")

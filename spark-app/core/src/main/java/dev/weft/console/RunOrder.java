@@ -12,6 +12,7 @@ import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Problems;
 import dev.weft.plan.Graph;
 import dev.weft.run.RunOptions;
+import java.io.CharConversionException;
 import java.io.IOException;
 import java.nio.file.Path;
 import java.util.List;
@@ -43,7 +44,7 @@ record RunOrder(
     JsonNode json;
     try {
       json = JSON.readTree(body);
-    } catch (JsonProcessingException | java.io.CharConversionException e) {
+    } catch (JsonProcessingException | CharConversionException e) {
       throw new Refused(
           400, "The body is no JSON.\nSend one like {\"run_id\": \"close-2026-01\"}.");
     }

@@ -40,7 +40,7 @@ final class Excerpt {
     SparkSession fileByFile = own.cloneSession();
     fileByFile.conf().set("spark.sql.files.openCostInBytes", 1L << 40);
     Dataset<Row> whole =
-        LakeTable.readFiles(fileByFile, chosen, table.schema()).select(Columns.named(columns));
+        DataFiles.read(fileByFile, chosen, table.schema()).select(Columns.named(columns));
     long rowsOfEach = Input.EXCERPT_ROWS / chosen.size();
     JavaRDD<InternalRow> heads =
         whole

@@ -2,6 +2,7 @@ package dev.weft.lake;
 
 import static org.apache.spark.sql.functions.lit;
 
+import dev.weft.spark.Staging;
 import dev.weft.transform.Change;
 import java.io.IOException;
 import java.io.UncheckedIOException;
@@ -74,8 +75,11 @@ final class FeedReader {
           before.rowCount() + now.rowCount(),
           true);
     }
+    long count = estimateRows(commits.changeFiles()) + TableVersion.rowsIn(commits.appendedFiles());
     Dataset<Row> images =
-        LakeTable.readFiles(session, files, now.schema().add(CHANGE_TYPE, DataTypes.StringType));
+        Staging.inOneTaskIfFew(
+            DataFiles.read(session, files, now.schema().add(CHANGE_TYPE, DataTypes.StringType)),
+            count);
     // An appended file lacks the column.
     Column isOld =
         functions
@@ -83,7 +87,7 @@ final class FeedReader {
             .isin("delete", "update_preimage");
     return new Feed.Known(
         new Change(images.where(isOld), images.where(functions.not(isOld)), before::asInput),
-        estimateRows(commits.changeFiles()) + TableVersion.rowsIn(commits.appendedFiles()),
+        count,
         false);
   }
 

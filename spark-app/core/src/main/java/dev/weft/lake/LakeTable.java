@@ -34,13 +34,8 @@ import org.apache.spark.sql.delta.Snapshot;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.delta.actions.Metadata;
-import org.apache.spark.sql.types.DataTypes;
-import org.apache.spark.sql.types.StructField;
 import org.apache.spark.sql.types.StructType;
-import org.apache.spark.sql.types.TimestampNTZType;
-import org.jspecify.annotations.Nullable;
 import scala.Option;
-import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** One Delta table, which need not exist yet. */
@@ -129,13 +124,8 @@ public final class LakeTable {
             : write instanceof Write.Publish publish
                 ? publish.load().schema()
                 : expected.orElseThrow().schema();
-    define(
-        transaction,
-        schema,
-        bookkeeping.key().orElse(List.of()),
-        description,
-        comments,
-        properties);
+    new TableDefinition(transaction, fence)
+        .define(schema, bookkeeping.key().orElse(List.of()), description, comments, properties);
     transaction.readWholeTable();
 
     List<Action> actions = new ArrayList<>();
@@ -145,13 +135,13 @@ public final class LakeTable {
           replace(
               transaction,
               expected,
-              writeFiles(transaction, replace.rows()),
+              DataFiles.write(transaction, replace.rows()),
               replace.check(),
               actions);
     } else if (write instanceof Write.Publish publish) {
       counts = replace(transaction, expected, publish.load().files(), publish.check(), actions);
     } else if (write instanceof Write.Append append) {
-      List<AddFile> added = writeFiles(transaction, append.rows());
+      List<AddFile> added = DataFiles.write(transaction, append.rows());
       actions.addAll(added);
       counts = new Difference.Counts(TableVersion.rowsIn(added), 0, 0);
     } else if (write instanceof Write.Merge merge) {
@@ -191,7 +181,7 @@ public final class LakeTable {
     List<Path> paths =
         added.stream().map(file -> file.absolutePath(transaction.deltaLog())).toList();
     check.accept(
-        () -> readFiles(session, paths, transaction.metadata().schema()),
+        () -> DataFiles.read(session, paths, transaction.metadata().schema()),
         TableVersion.rowsIn(added));
     actions.addAll(added);
     expected.ifPresent(old -> old.files().forEach(file -> actions.add(file.remove())));
@@ -235,21 +225,22 @@ public final class LakeTable {
         fence.token(),
         rows -> {
           OptimisticTransaction neverCommitted = begin(Optional.empty());
-          define(neverCommitted, schema, key, description, Map.of(), Map.of());
-          return writeFiles(neverCommitted, rows);
+          new TableDefinition(neverCommitted, fence)
+              .define(schema, key, description, Map.of(), Map.of());
+          return DataFiles.write(neverCommitted, rows);
         });
   }
 
   /** Makes an empty table of Weft's own. */
   public void create(StructType schema, String purpose, LongFunction<Bookkeeping> books) {
     OptimisticTransaction transaction = begin(Optional.empty());
-    define(
-        transaction,
-        schema,
-        List.of(),
-        Optional.of(purpose),
-        Map.of(),
-        books.apply(transaction.readVersion() + 1).asProperties());
+    new TableDefinition(transaction, fence)
+        .define(
+            schema,
+            List.of(),
+            Optional.of(purpose),
+            Map.of(),
+            books.apply(transaction.readVersion() + 1).asProperties());
     commit(transaction, List.of(), SaveMode.ErrorIfExists);
   }
 
@@ -263,9 +254,10 @@ public final class LakeTable {
             .toList();
     List<Action> actions = new ArrayList<>();
     if (small.size() < MergeWriter.SMALL_FILES_TO_FOLD) {
-      actions.addAll(writeFiles(transaction, rows));
+      actions.addAll(DataFiles.write(transaction, rows));
     } else {
-      actions.addAll(writeFiles(transaction, stored.rowsOf(small).unionByName(rows).coalesce(1)));
+      actions.addAll(
+          DataFiles.write(transaction, stored.rowsOf(small).unionByName(rows).coalesce(1)));
       small.forEach(file -> actions.add(file.remove()));
     }
     commit(transaction, actions, SaveMode.Append);
@@ -288,12 +280,12 @@ public final class LakeTable {
             () -> {
               OptimisticTransaction transaction = begin();
               Metadata old = transaction.metadata();
-              setMetadata(
-                  transaction,
-                  old.schema(),
-                  old.description(),
-                  old.partitionColumns(),
-                  CollectionConverters.asJava(old.configuration()));
+              new TableDefinition(transaction, fence)
+                  .setMetadata(
+                      old.schema(),
+                      old.description(),
+                      old.partitionColumns(),
+                      CollectionConverters.asJava(old.configuration()));
               tryCommit(transaction, List.of(), SaveMode.Append);
             });
   }
@@ -318,72 +310,6 @@ public final class LakeTable {
     OptimisticTransaction transaction = log.startTransaction(Option.empty(), Option.empty());
     fence.check(transaction);
     return transaction;
-  }
-
-  /** Keeps the table's identity, and the properties that others gave it. */
-  private void define(
-      OptimisticTransaction transaction,
-      StructType schema,
-      List<String> key,
-      Optional<String> description,
-      Map<String, String> comments,
-      Map<String, String> own) {
-    Map<String, String> properties =
-        new HashMap<>(CollectionConverters.asJava(transaction.metadata().configuration()));
-    properties.putAll(own);
-    Statistics.choose(schema, key, properties);
-    if (schema.existsRecursively(type -> type instanceof TimestampNTZType)) {
-      properties.put("delta.feature.timestampNtz", "supported");
-    }
-    StructType plain = new StructType();
-    for (StructField field : schema.fields()) {
-      StructField column =
-          DataTypes.createStructField(field.name(), field.dataType().asNullable(), true);
-      plain =
-          plain.add(
-              Optional.ofNullable(comments.get(field.name()))
-                  .map(column::withComment)
-                  .orElse(column));
-    }
-    setMetadata(
-        transaction,
-        plain,
-        description.orElse(null),
-        CollectionConverters.asScala(List.<String>of()).toSeq(),
-        properties);
-  }
-
-  private void setMetadata(
-      OptimisticTransaction transaction,
-      StructType schema,
-      @Nullable String description,
-      Seq<String> partitionColumns,
-      Map<String, String> others) {
-    Metadata old = transaction.metadata();
-    Map<String, String> properties = new HashMap<>(others);
-    properties.put(Fence.PROPERTY, Long.toString(fence.token()));
-    transaction.updateMetadata(
-        old.copy(
-            old.id(),
-            old.name(),
-            description,
-            old.format(),
-            schema.json(),
-            partitionColumns,
-            scala.collection.immutable.Map$.MODULE$.from(CollectionConverters.asScala(properties)),
-            old.createdTime()),
-        false);
-  }
-
-  static List<AddFile> writeFiles(OptimisticTransaction transaction, Dataset<Row> rows) {
-    return CollectionConverters.asJava(transaction.writeFiles(rows)).stream()
-        .map(AddFile.class::cast)
-        .toList();
-  }
-
-  static Dataset<Row> readFiles(SparkSession session, List<Path> files, StructType schema) {
-    String[] paths = files.stream().map(Path::toString).toArray(String[]::new);
-    return session.read().schema(schema).option("__globPaths__", "false").parquet(paths);
   }
 
   long commit(OptimisticTransaction transaction, List<Action> actions, SaveMode mode) {

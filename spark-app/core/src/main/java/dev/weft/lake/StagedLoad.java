@@ -79,7 +79,7 @@ public final class StagedLoad {
   }
 
   public Dataset<Row> rows() {
-    return LakeTable.readFiles(SparkSession.active(), paths(), schema.asNullable());
+    return DataFiles.read(SparkSession.active(), paths(), schema.asNullable());
   }
 
   /** Without a progress, the rows are not kept for a later run. */

@@ -3,6 +3,7 @@ package dev.weft.lake;
 import static java.util.stream.Collectors.toMap;
 
 import dev.weft.pipeline.Place;
+import dev.weft.spark.Staging;
 import dev.weft.transform.Input;
 import java.time.Instant;
 import java.util.Arrays;
@@ -39,6 +40,7 @@ public final class TableVersion {
   // Skipping files by the log's statistics costs Spark jobs; Parquet's own cost a look at each
   // file.
   private static final int FEWEST_FILES_TO_SKIP_BY_LOG = 200;
+  private static final long MOST_BYTES_OF_ONE_TASK = 8 << 20;
 
   private final SparkSession session;
   private final Snapshot snapshot;
@@ -136,7 +138,10 @@ public final class TableVersion {
 
   public Input asInput() {
     return new Input(
-        rows(), rowCount(), storedBytes(), columns -> Excerpt.of(session, this, columns));
+        inOneTaskIfSmall(rows()),
+        rowCount(),
+        storedBytes(),
+        columns -> Excerpt.of(session, this, columns));
   }
 
   public Dataset<Row> rows() {
@@ -145,7 +150,11 @@ public final class TableVersion {
 
   /** The rows with two more columns, which tell a merge where each is stored. */
   public Dataset<Row> rowsWithAddresses() {
-    return withAddresses(rows());
+    return inOneTaskIfSmall(withAddresses(rows()));
+  }
+
+  private Dataset<Row> inOneTaskIfSmall(Dataset<Row> rows) {
+    return storedBytes() < MOST_BYTES_OF_ONE_TASK ? Staging.inOneTaskIfFew(rows, rowCount()) : rows;
   }
 
   Dataset<Row> rowsWithAddresses(List<AddFile> some) {

@@ -113,7 +113,7 @@ public record Upkeep(SparkSession session, LakeTable table, TableVersion stored)
     }
     OptimisticTransaction transaction = table.begin(Optional.of(stored));
     List<Action> actions = new ArrayList<>();
-    LakeTable.writeFiles(
+    DataFiles.write(
             transaction,
             stored.rowsOf(old).coalesce(MergeWriter.tasksToWrite(TableVersion.rowsIn(old))))
         .forEach(file -> actions.add(withoutDataChange(file)));

@@ -6,9 +6,12 @@ import dev.weft.pipeline.Messages;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Text;
 import dev.weft.spark.SparkMessages;
+import java.io.ByteArrayInputStream;
 import java.nio.file.Files;
+import java.nio.file.NoSuchFileException;
 import java.nio.file.Path;
 import java.util.function.UnaryOperator;
+import org.apache.avro.Schema;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
@@ -33,8 +36,8 @@ interface BodyFormat {
         case JSON -> new JsonBody(StructType.fromDDL(schema.value()));
         case AVRO ->
             new AvroBody(
-                new org.apache.avro.Schema.Parser()
-                    .parse(new java.io.ByteArrayInputStream(Files.readAllBytes(fileOf(schema))))
+                new Schema.Parser()
+                    .parse(new ByteArrayInputStream(Files.readAllBytes(fileOf(schema))))
                     .toString(),
                 session);
         case PROTOBUF ->
@@ -56,7 +59,7 @@ interface BodyFormat {
           schema.place(),
           "cannot be used: %s\n%s"
               .formatted(
-                  e instanceof java.nio.file.NoSuchFileException
+                  e instanceof NoSuchFileException
                       ? "there is no file " + fileOf(schema)
                       : SparkMessages.brief(e),
                   form));

@@ -7,8 +7,10 @@ import dev.weft.pipeline.Names;
 import java.util.Map;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.functions;
+import org.apache.spark.sql.types.CharType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.StructType;
+import org.apache.spark.sql.types.VarcharType;
 
 /** One JSON object in UTF-8. */
 record JsonBody(StructType schema) implements BodyFormat {
@@ -16,10 +18,7 @@ record JsonBody(StructType schema) implements BodyFormat {
   private static final byte[] BYTE_ORDER_MARK = "\uFEFF".getBytes(UTF_8);
 
   JsonBody {
-    if (schema.existsRecursively(
-        type ->
-            type instanceof org.apache.spark.sql.types.CharType
-                || type instanceof org.apache.spark.sql.types.VarcharType)) {
+    if (schema.existsRecursively(type -> type instanceof CharType || type instanceof VarcharType)) {
       throw new IllegalArgumentException("a text has no length here, and is a STRING.");
     }
   }

@@ -19,6 +19,7 @@ import java.util.Set;
 import java.util.UUID;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.hadoop.fs.Path;
 
 /** A run as OpenLineage's events: one job for each table that it wrote or failed to. */
 final class LineageEvents {
@@ -156,8 +157,7 @@ final class LineageEvents {
   /** As OpenLineage names the files of a table, so that Spark's own events meet Weft's. */
   private Name inLake(String table) {
     URI folder =
-        new org.apache.hadoop.fs.Path(
-                pipeline.lake().value(), Lake.folderOf(pipeline.table(table).orElseThrow()))
+        new Path(pipeline.lake().value(), Lake.folderOf(pipeline.table(table).orElseThrow()))
             .toUri();
     String host =
         StringUtils.substringAfterLast("@" + Objects.toString(folder.getAuthority(), ""), "@");

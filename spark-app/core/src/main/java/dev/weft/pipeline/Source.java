@@ -4,6 +4,7 @@ import java.time.Duration;
 import java.util.Map;
 import java.util.Optional;
 import java.util.OptionalInt;
+import org.apache.commons.lang3.EnumUtils;
 
 /**
  * A database to read, or a source of a plugin's type.
@@ -39,8 +40,7 @@ public record Source(
   }
 
   static Optional<Queueing> brokerCalled(String type) {
-    return Optional.ofNullable(
-        org.apache.commons.lang3.EnumUtils.getEnumIgnoreCase(Queueing.class, type));
+    return Optional.ofNullable(EnumUtils.getEnumIgnoreCase(Queueing.class, type));
   }
 
   /** The values of the key {@code changes}. */

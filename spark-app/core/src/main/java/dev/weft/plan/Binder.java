@@ -3,6 +3,7 @@ package dev.weft.plan;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Place;
+import dev.weft.plugin.Meanings;
 import dev.weft.transform.Columns;
 import java.util.ArrayList;
 import java.util.HashSet;
@@ -157,7 +158,7 @@ final class Binder {
         return clock(CollectionConverters.asJava(attribute.nameParts()));
       } else if (node instanceof UnresolvedFunction call) {
         String name = nameOf(call);
-        meaning.putAll(constants.plugins().meaningOfCalculator(name, place));
+        meaning.putAll(new Meanings(constants.plugins()).ofCalculator(name, place));
         return constants
             .clock(name)
             .filter(time -> call.arguments().isEmpty())

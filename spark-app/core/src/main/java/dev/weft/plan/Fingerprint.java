@@ -5,7 +5,7 @@ import static java.util.stream.Collectors.toMap;
 import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Table;
-import dev.weft.plugin.Plugins;
+import dev.weft.plugin.Meanings;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
@@ -44,7 +44,7 @@ public record Fingerprint(Map<String, String> hashes) {
       parts.put(
           SELECTION,
           List.of(copy.source(), copy.table(), copy.query(), copy.where())
-              + meaning.getOrDefault(Plugins.TABLE_SETTINGS, ""));
+              + meaning.getOrDefault(Meanings.TABLE_SETTINGS, ""));
     }
 
     pipeline.quarantineOf(table).ifPresent(held -> parts.put("whether it has a quarantine", ""));

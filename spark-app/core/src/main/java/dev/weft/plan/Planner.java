@@ -12,6 +12,7 @@ import dev.weft.pipeline.Problem;
 import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.QuarantineTable;
 import dev.weft.pipeline.Table;
+import dev.weft.plugin.Meanings;
 import dev.weft.plugin.Plugins;
 import dev.weft.transform.CalculatorFunction;
 import dev.weft.transform.Screen;
@@ -162,7 +163,7 @@ public final class Planner {
     } else if (restsOnSoundTables(table)) {
       accept(
           table,
-          constants.plugins().meaningOf(table, pipeline),
+          new Meanings(constants.plugins()).of(table, pipeline),
           found.get().recipe(),
           screen,
           Optional.empty());

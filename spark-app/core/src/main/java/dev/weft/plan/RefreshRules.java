@@ -17,6 +17,7 @@ public final class RefreshRules {
   // A changed row is shuffled to cancel it out, and an affected one to compare it; a rebuild
   // streams its rows, at about a quarter of that cost each.
   private static final int COST_OF_MERGING_A_ROW = 4;
+  private static final long FEWEST_ROWS_OF_COSTLY_PASS = 200_000;
 
   private RefreshRules() {}
 
@@ -173,6 +174,11 @@ public final class RefreshRules {
   public static boolean isCheaperToComputeAllGroups(
       long affectedGroups, long allGroups, Map<String, TableVersion> inputs) {
     return rowsOf(inputs) > FEWEST_ROWS_THAT_COST && affectedGroups * 3 > allGroups;
+  }
+
+  /** Adding a difference to stored groups takes a few more jobs than computing them. */
+  public static boolean isWorthSavingAPass(Map<String, TableVersion> inputs) {
+    return rowsOf(inputs) >= FEWEST_ROWS_OF_COSTLY_PASS;
   }
 
   private static long rowsOf(Map<String, TableVersion> inputs) {

@@ -12,9 +12,11 @@ import dev.weft.pipeline.Place;
 import dev.weft.pipeline.Text;
 import dev.weft.pipeline.TransformTable;
 import dev.weft.plugin.Declared;
+import dev.weft.plugin.Meanings;
 import dev.weft.plugin.Plugins;
 import dev.weft.spark.SparkMessages;
 import dev.weft.transform.TransformDerivation;
+import io.javalin.http.Context;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -137,10 +139,12 @@ final class TransformResolver implements Resolver {
   public Map<String, String> meaning() {
     Transformer plugin = requireNonNull(tried).plugin();
     Map<String, String> meaning =
-        new HashMap<>(Plugins.meaning(plugin, plugin.version(), table.transform().settings()));
+        new HashMap<>(Meanings.of(plugin, plugin.version(), table.transform().settings()));
     AnalysedPlans.functionsCalled(tried.plan())
         .forEach(
-            name -> meaning.putAll(context.constants().plugins().meaningOfCalculator(name, place)));
+            name ->
+                meaning.putAll(
+                    new Meanings(context.constants().plugins()).ofCalculator(name, place)));
     meaning.put("its inputs' columns", input.schema().catalogString());
     return meaning;
   }

@@ -22,12 +22,14 @@ public final class Connectors {
   private Connectors() {}
 
   /**
-   * The folder of its jars: in {@code plugins/} beside the pipeline, or where the archive or the build has them.
+   * The folder of its jars: in {@code plugins/} beside the pipeline, or where the archive or the
+   * build has them.
    */
   public static Optional<Path> find(String name, Path pipelineFolder) {
     Path own = Path.of(Plugins.placeOf(new Connectors()).file());
     return Stream.of(
-            pipelineFolder.resolve("plugins").resolve(name), own.resolveSibling("connectors").resolve(name),
+            pipelineFolder.resolve("plugins").resolve(name),
+            own.resolveSibling("connectors").resolve(name),
             own.resolve("../../../connectors/%1$s/target/%1$s".formatted(name)).normalize())
         .filter(Files::isDirectory)
         .findFirst();

@@ -21,6 +21,7 @@ import dev.weft.pipeline.Table;
 import dev.weft.pipeline.TransformTable;
 import java.io.UncheckedIOException;
 import java.net.MalformedURLException;
+import java.net.URI;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Path;
@@ -49,9 +50,6 @@ public record Plugins(
     List<Transformer> transformers,
     List<RunListener> listeners,
     Map<String, Given> given) {
-
-  /** The part of a bronze table's fingerprint that holds its settings. */
-  public static final String TABLE_SETTINGS = "a setting";
 
   /** The launcher sets this property to the installation's folder. */
   private static final String HOME_PROPERTY = "weft.home";
@@ -92,7 +90,7 @@ public record Plugins(
   public static Place placeOf(Object plugin) {
     Class<?> type = plugin.getClass();
     String location = type.getProtectionDomain().getCodeSource().getLocation().toString();
-    return new Place(java.net.URI.create(location).getPath(), 0, type.getName());
+    return new Place(URI.create(location).getPath(), 0, type.getName());
   }
 
   private static <T extends Plugin> List<T> distinct(
@@ -160,59 +158,16 @@ public record Plugins(
     return Stream.concat(calculators.stream(), listeners.stream());
   }
 
-  private boolean isUsable(Plugin plugin) {
+  boolean isUsable(Plugin plugin) {
     return given.containsKey(Names.fold(plugin.name()))
         || !new Declared(plugin.settings()).needsAny();
   }
 
-  private Given givenTo(Plugin plugin) {
+  Given givenTo(Plugin plugin) {
     return given.getOrDefault(Names.fold(plugin.name()), NOTHING);
   }
 
-  /** For a function that is a calculator, the parts of a fingerprint; else none. */
-  public Map<String, String> meaningOfCalculator(String function, Place usedAt) {
-    Optional<Calculator> found = named(calculators, function);
-    if (found.isPresent() && !isUsable(found.get())) {
-      throw new Mistake(
-          usedAt,
-          "%1$s needs settings.\nGive them under plugins.%1$s; \"weft plugins\" lists them."
-              .formatted(found.get().name()));
-    }
-    return found
-        .map(calculator -> meaning(calculator, calculator.version(), givenTo(calculator)))
-        .orElse(Map.of());
-  }
-
-  /** The parts of a fingerprint that a plugin decides. */
-  public static Map<String, String> meaning(Plugin plugin, int version, Given settings) {
-    String name = Names.fold(plugin.name());
-    Map<String, String> parts =
-        new HashMap<>(Map.of("the version of " + name, String.valueOf(version)));
-    if (!plugin.settings().isEmpty()) {
-      parts.put("a setting of " + name, new Declared(plugin.settings()).meaning(settings));
-    }
-    return parts;
-  }
-
-  /** The same for a bronze table; none if its source is no plugin's. */
-  public Map<String, String> meaningOf(BronzeTable table, Pipeline pipeline) {
-    return useOf(table, pipeline)
-        .flatMap(
-            use ->
-                named(extractors, use.type().value())
-                    .map(
-                        factory -> {
-                          Map<String, String> parts =
-                              meaning(factory, factory.version(), use.settings());
-                          parts.put(
-                              TABLE_SETTINGS,
-                              new Declared(factory.tableSettings()).meaning(table.settings()));
-                          return parts;
-                        }))
-        .orElse(Map.of());
-  }
-
-  private static Optional<PluginUse> useOf(BronzeTable table, Pipeline pipeline) {
+  static Optional<PluginUse> useOf(BronzeTable table, Pipeline pipeline) {
     return Optional.ofNullable(pipeline.sources().get(table.source())).flatMap(Source::plugin);
   }
 

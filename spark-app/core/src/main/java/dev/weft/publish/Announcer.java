@@ -38,6 +38,7 @@ import java.util.function.LongFunction;
 import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.commons.codec.digest.DigestUtils;
+import org.apache.commons.collections4.IteratorUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.api.java.function.MapPartitionsFunction;
 import org.apache.spark.sql.Column;
@@ -241,7 +242,7 @@ public record Announcer(SparkSession session, Pipeline pipeline, Lake lake) {
                   : broker.send(
                       address,
                       exchange,
-                      org.apache.commons.collections4.IteratorUtils.transformedIterator(
+                      IteratorUtils.transformedIterator(
                           part,
                           row -> {
                             count.incrementAndGet();

@@ -15,6 +15,7 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
+import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.TableIdentifier;
 import org.apache.spark.sql.catalyst.catalog.SessionCatalog;
@@ -64,16 +65,12 @@ public record Registrar(
     try {
       if (!catalog.tableExists(identifier)) {
         session.sql("CREATE DATABASE IF NOT EXISTS " + QuotingUtils.quoteIdentifier(database));
-        session
-            .catalog()
-            .createTable(name, new org.apache.hadoop.fs.Path(location).toString(), "delta");
+        session.catalog().createTable(name, new Path(location).toString(), "delta");
         return true;
       }
       Optional<URI> other =
           OptionConverters.toJava(catalog.getTableMetadata(identifier).storage().locationUri());
-      if (other
-          .map(org.apache.hadoop.fs.Path::new)
-          .equals(Optional.of(new org.apache.hadoop.fs.Path(location)))) {
+      if (other.map(Path::new).equals(Optional.of(new Path(location)))) {
         return false;
       }
     } catch (Exception e) {

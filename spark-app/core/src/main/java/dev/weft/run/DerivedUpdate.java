@@ -10,6 +10,7 @@ import dev.weft.plan.RefreshRules;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.spark.SparkMessages;
 import dev.weft.spark.Staging;
+import dev.weft.transform.Adjustment;
 import dev.weft.transform.AggregateDerivation;
 import dev.weft.transform.Change;
 import dev.weft.transform.Derivation;
@@ -120,15 +121,36 @@ final class DerivedUpdate {
                   affected.size())));
     }
     Dataset<Row> rows =
-        derivation.last() instanceof AggregateDerivation
-                && RefreshRules.isCheaperToComputeAllGroups(
-                    affected.size(), target.stored().orElseThrow().rowCount(), versions)
-            ? affected.restrict(
-                staging.keep(derivation.rows(inputs, target::note)).rows(),
-                derivation.scopeColumns())
-            : derivation.rows(inputs, affected, staging, target::note);
+        adjusted(inputs, changes, affected).orElseGet(() -> recomputed(inputs, affected));
     return target.merge(
         why, target.compare(Region.of(affected, derivation.scopeColumns()), rows), position);
+  }
+
+  /** Checks and snapshots store other rows than the groups, which are then no base to add to. */
+  private Optional<Dataset<Row>> adjusted(
+      Map<String, Input> inputs, Map<String, Change> changes, KeySet affected) {
+    Derivation derivation = recipe.derivation();
+    return target.isPlain() && RefreshRules.isWorthSavingAPass(versions)
+        ? Adjustment.of(derivation, inputs)
+            .map(
+                adjustment ->
+                    adjustment.rows(
+                        affected.restrict(
+                            target.stored().orElseThrow().rows(), derivation.scopeColumns()),
+                        changes,
+                        staging,
+                        target::note))
+        : Optional.empty();
+  }
+
+  private Dataset<Row> recomputed(Map<String, Input> inputs, KeySet affected) {
+    Derivation derivation = recipe.derivation();
+    return derivation.last() instanceof AggregateDerivation
+            && RefreshRules.isCheaperToComputeAllGroups(
+                affected.size(), target.stored().orElseThrow().rowCount(), versions)
+        ? affected.restrict(
+            staging.keep(derivation.rows(inputs, target::note)).rows(), derivation.scopeColumns())
+        : derivation.rows(inputs, affected, staging, target::note);
   }
 
   private Dataset<Row> rowsOf(String input) {

@@ -25,8 +25,6 @@ import dev.weft.plan.Phases;
 import dev.weft.plan.Plan;
 import dev.weft.script.Scripts;
 import dev.weft.spark.Cancellation;
-import dev.weft.spark.JobGroup;
-import dev.weft.spark.TaskLog;
 import java.time.Duration;
 import java.time.Instant;
 import java.util.ArrayList;
@@ -52,13 +50,13 @@ public final class Run {
   private final Lake lake;
   private final Listeners listeners;
   private final Cancellation cancellation;
+  private final TableAttempts attempts;
   private final Publishing publishing;
   private final Map<String, TableOutcome> outcomes = new HashMap<>();
   private final List<ScriptOutcome> scripts = new ArrayList<>();
   // By label, why what waits for a table or a script cannot run.
   private final Map<String, String> obstacles = new HashMap<>();
   private Map<String, Extractor> sources = Map.of();
-  private volatile boolean lostMoment;
 
   public Run(
       SparkSession session,
@@ -73,6 +71,7 @@ public final class Run {
     lake = lease.lake();
     this.listeners = new Listeners(listeners, pipeline.secrets());
     this.cancellation = cancellation;
+    attempts = new TableAttempts(session, pipeline, this.listeners, cancellation);
     publishing = new Publishing(session, pipeline, lake, this.listeners, cancellation);
   }
 
@@ -177,7 +176,7 @@ public final class Run {
    * new run may mend. Never after a script, which must not run twice unasked.
    */
   public boolean lostMoment() {
-    return lostMoment
+    return attempts.lostMoment()
         && scripts.stream().allMatch(script -> script.status() == ScriptOutcome.Status.SKIPPED);
   }
 
@@ -276,7 +275,7 @@ public final class Run {
                             .map(Table::name)
                             .filter(names::contains)
                             .toList(),
-                        () -> build(table, builder)))
+                        () -> attempts.build(table, builder)))
             .toList();
     new StepExecutor(listeners, cancellation).execute(steps).values().forEach(this::note);
     tables.stream()
@@ -286,50 +285,5 @@ public final class Run {
 
   private boolean isDone(Table table) {
     return requireNonNull(outcomes.get(table.label())).commit().isPresent();
-  }
-
-  private TableOutcome build(Table table, TableBuilder builder) {
-    Instant start = Instant.now();
-    try (Cancellation own = cancellation.within(table.header().timeout());
-        JobGroup jobs =
-            new JobGroup(
-                session,
-                table.label(),
-                (done, tasks) ->
-                    listeners.on(new RunEvent.TableProgressed(table.label(), done, tasks)))) {
-      own.onCancel(jobs::cancel);
-      return build(table, builder, own, jobs, start);
-    }
-  }
-
-  private TableOutcome build(
-      Table table, TableBuilder builder, Cancellation own, JobGroup jobs, Instant start) {
-    try {
-      TableBuilder.Done built = builder.build(table);
-
-      TaskLog tasks = jobs.tasks();
-      return new TableOutcome(
-          table.name(),
-          table.layer().label(),
-          built.refresh().mode(),
-          built.refresh().reason(),
-          Optional.of(built.commit()),
-          Duration.between(start, Instant.now()),
-          Stream.concat(
-                  built.notes().stream(), tasks.notes().stream().map(pipeline.secrets()::mask))
-              .toList(),
-          tasks.figures());
-    } catch (Exception | LinkageError | VirtualMachineError | AssertionError e) {
-      if (!own.isCancelled() && Explanation.isLostMoment(e)) {
-        lostMoment = true;
-      }
-      String reason = own.reason().orElseGet(() -> Explanation.of(e, table, pipeline));
-      return Step.without(
-          table,
-          Mode.FAILED,
-          reason,
-          Duration.between(start, Instant.now()),
-          jobs.tasks().figures());
-    }
   }
 }

@@ -142,7 +142,7 @@ final class Target {
   }
 
   /** Such a table's rows go straight to their files. */
-  private boolean isPlain() {
+  boolean isPlain() {
     return table.screen().checks().isEmpty() && table.periods().isEmpty();
   }
 

@@ -106,20 +106,52 @@ final class Buckets {
   }
 
   /** A condition on the key that lets the source use its index, and the lake skip files. */
-  record Span(Fragment inSource, Column inLake) {}
+  record Span(Fragment inSource, Column inLake) {
+    static final Span ALL = new Span(SourceTable.EVERY_ROW, lit(true));
+
+    static Span of(SourceColumn column, long leastInclusive, long greatestInclusive) {
+      return new Span(
+          Fragment.of(
+              column.mapping().expression()
+                  + " BETWEEN "
+                  + leastInclusive
+                  + " AND "
+                  + greatestInclusive),
+          Columns.named(column.lakeName()).between(leastInclusive, greatestInclusive));
+    }
+  }
+
+  /**
+   * The range of these rows' keys, and as much again on each side. They must have a key without
+   * NULL.
+   */
+  Optional<Span> around(Dataset<Row> rows) {
+    return leading()
+        .map(
+            column -> {
+              Column number = Columns.named(column.lakeName()).cast(DataTypes.DoubleType);
+              Row ends = rows.agg(functions.min(number), functions.max(number)).first();
+              double margin = ends.getDouble(1) - ends.getDouble(0) + width;
+              return Span.of(
+                  column, (long) (ends.getDouble(0) - margin), (long) (ends.getDouble(1) + margin));
+            });
+  }
+
+  private Optional<SourceColumn> leading() {
+    return columns.stream()
+        .limit(1)
+        .filter(column -> column.type() instanceof IntegralType)
+        .findFirst();
+  }
 
   /** How many rows the lake has in each bucket, and where they lie. */
   final class Census {
-    private final Optional<SourceColumn> leading =
-        columns.stream()
-            .limit(1)
-            .filter(column -> column.type() instanceof IntegralType)
-            .findFirst();
+
     private final Map<Integer, Row> byBucket;
 
     private Census(Dataset<Row> stored) {
       Column number =
-          leading
+          leading()
               .map(column -> Columns.named(column.lakeName()))
               .orElse(lit(0))
               .cast(DataTypes.LongType);
@@ -144,18 +176,9 @@ final class Buckets {
               .filter(Objects::nonNull)
               .flatMapToLong(bucket -> LongStream.of(bucket.getLong(2), bucket.getLong(3)))
               .summaryStatistics();
-      return leading
-          .map(
-              column ->
-                  new Span(
-                      Fragment.of(
-                          column.mapping().expression()
-                              + " BETWEEN "
-                              + ends.getMin()
-                              + " AND "
-                              + ends.getMax()),
-                      Columns.named(column.lakeName()).between(ends.getMin(), ends.getMax())))
-          .orElse(new Span(SourceTable.EVERY_ROW, lit(true)));
+      return leading()
+          .map(column -> Span.of(column, ends.getMin(), ends.getMax()))
+          .orElse(Span.ALL);
     }
   }
 

@@ -1,5 +1,6 @@
 package dev.weft.source;
 
+import java.sql.JDBCType;
 import java.time.OffsetDateTime;
 import java.util.Arrays;
 import org.apache.spark.sql.jdbc.JdbcDialect;
@@ -28,7 +29,7 @@ final class GenericDialect implements Dialect {
   /** Asks Spark only about types that JDBC does not define, such as Oracle's BINARY_DOUBLE. */
   @Override
   public Mapping map(String column, SourceType type) {
-    if (Arrays.stream(java.sql.JDBCType.values())
+    if (Arrays.stream(JDBCType.values())
         .anyMatch(standard -> standard.getVendorTypeNumber() == type.jdbcType())) {
       return StandardTypes.map(column, type);
     }

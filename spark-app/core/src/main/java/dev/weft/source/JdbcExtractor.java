@@ -152,7 +152,7 @@ public final class JdbcExtractor implements Extractor {
     Optional<RowVersions.Mark> mark =
         request.where().isEmpty() ? dialect.rowVersions(lead(), name) : Optional.empty();
     return mark.isPresent()
-        ? new RowVersions(open, mark.get())
+        ? new RowVersions(open, mark.get(), staging)
         : new Checksums(open, dialect.size(lead(), name).rows());
   }
 

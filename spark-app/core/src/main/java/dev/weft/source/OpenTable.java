@@ -113,6 +113,12 @@ record OpenTable(
         holdsOneMoment);
   }
 
+  /** Just the rows that meet a condition. */
+  OpenTable where(Fragment condition) {
+    return new OpenTable(
+        session, endpoint, table, inEachSplit(condition), snapshot, gate, patience, holdsOneMoment);
+  }
+
   private long[][] tally(
       int count, IntFunction<String> bucketInSplit, String grouping, List<String> aggregates) {
     int measures = aggregates.size();

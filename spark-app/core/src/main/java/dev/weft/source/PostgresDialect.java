@@ -15,6 +15,7 @@ import java.util.Optional;
 import java.util.logging.Level;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.types.DataType;
+import org.postgresql.Driver;
 import org.postgresql.PGConnection;
 
 /** PostgreSQL: one exported snapshot for all sessions, splits by row address, and binary COPY. */
@@ -53,7 +54,7 @@ final class PostgresDialect implements Dialect {
     this.copy = copy;
     this.timezone = timezone;
     // The driver would print a URL that it cannot parse, password and all.
-    new org.postgresql.Driver().getParentLogger().setLevel(Level.OFF);
+    new Driver().getParentLogger().setLevel(Level.OFF);
   }
 
   @Override

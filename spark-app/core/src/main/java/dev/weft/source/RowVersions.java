@@ -2,10 +2,13 @@ package dev.weft.source;
 
 import dev.weft.api.Extractor;
 import dev.weft.api.SourceChanges;
+import dev.weft.spark.Staging;
 import dev.weft.transform.Columns;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 
@@ -17,11 +20,13 @@ final class RowVersions implements ChangeFinder {
   private static final String WAY = "versions";
   private static final int MOST_BUCKETS = 65_536;
   private static final long FEWEST_ROWS_TO_READ_ALL = 10_000;
+  private static final long FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY = 20;
   // Rows keep 32 bits of a transaction's number, which can be compared across half of that range.
   private static final long MOST_TRANSACTIONS = 1L << 30;
 
   private final OpenTable source;
   private final Mark now;
+  private final Staging staging;
 
   /**
    * Where a snapshot stands.
@@ -31,7 +36,8 @@ final class RowVersions implements ChangeFinder {
    */
   record Mark(String identity, long oldestOpen, long next) {}
 
-  RowVersions(OpenTable source, Mark now) {
+  RowVersions(OpenTable source, Mark now, Staging staging) {
+    this.staging = staging;
     this.source = source;
     this.now = now;
   }
@@ -83,21 +89,31 @@ final class RowVersions implements ChangeFinder {
       return some(stored.rows().get().select().limit(0), written, rows);
     }
     Buckets buckets = source.buckets(rows, MOST_BUCKETS);
-    long[][] there = source.tally(buckets, counts);
     Dataset<Row> copy = stored.rows().get();
-    Buckets.Census here = buckets.census(copy);
-    Buckets.Choice differing =
-        buckets.where(
-            bucket ->
-                there[0][bucket] - there[1][bucket] != here.rows(bucket)
-                    || (checksKey && there[1][bucket] > 0));
     if (!table.keyEnforced()) {
+      Tallies all = tally(buckets, Buckets.Span.ALL, counts, copy);
+      Buckets.Choice differing =
+          buckets.where(
+              bucket -> all.gone(bucket) != 0 || (checksKey && all.there()[1][bucket] > 0));
       return some(
           differing.valuesIn(copy),
           source.rows(Fragment.of(isNew + " OR ").plus(differing.inSource())),
           rows);
     }
-    Buckets.Span span = here.spanOf(differing);
+    Optional<Buckets.Span> nearby = Optional.empty();
+    if (newRows > 0 && newRows * FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY <= rows) {
+      written = new OpenTable.Rows(staging.keep(written.rows()).rows(), written::warnings);
+      nearby = buckets.around(written.rows());
+    }
+    // Rows mostly go where others are written. If as many are gone there as in all, no other is.
+    long gone = stored.rowCount() - (rows - newRows);
+    Tallies found =
+        nearby
+            .map(span -> tally(buckets, span, counts, copy))
+            .filter(near -> IntStream.range(0, buckets.count()).mapToLong(near::gone).sum() == gone)
+            .orElseGet(() -> tally(buckets, Buckets.Span.ALL, counts, copy));
+    Buckets.Choice differing = buckets.where(bucket -> found.gone(bucket) != 0);
+    Buckets.Span span = found.here().spanOf(differing);
     Dataset<Row> staying =
         source.keys(span.inSource().plus(" AND NOT " + isNew + " AND ").plus(differing.inSource()));
     return some(
@@ -107,6 +123,21 @@ final class RowVersions implements ChangeFinder {
             .except(staying),
         written,
         rows);
+  }
+
+  /** By bucket, all rows and the new ones in the source, and those in the lake. */
+  @SuppressWarnings("ArrayRecordComponent")
+  private record Tallies(long[][] there, Buckets.Census here) {
+    long gone(int bucket) {
+      return here.rows(bucket) - (there[0][bucket] - there[1][bucket]);
+    }
+  }
+
+  private Tallies tally(
+      Buckets buckets, Buckets.Span span, List<String> counts, Dataset<Row> copy) {
+    return new Tallies(
+        source.where(span.inSource()).tally(buckets, counts),
+        buckets.census(copy.where(span.inLake())));
   }
 
   private static SourceChanges some(Dataset<Row> replaced, Extractor.Extract rows, long rowsAfter) {

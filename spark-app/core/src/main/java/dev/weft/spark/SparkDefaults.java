@@ -26,6 +26,8 @@ public final class SparkDefaults {
     settings.put("spark.speculation.minTaskRuntime", "3s");
     // A joined table that is small in every partition is hashed, so the wide rows are not sorted.
     settings.put("spark.sql.adaptive.maxShuffledHashJoinLocalMapThreshold", "64m");
+    // Spark takes a join for the product of its sides, and would shuffle it even out of one task.
+    settings.put("spark.sql.maxSinglePartitionBytes", String.valueOf(Long.MAX_VALUE));
     // A small table does not wait behind a large one.
     settings.put("spark.scheduler.mode", "FAIR");
     settings.put("spark.ui.showConsoleProgress", "false");

@@ -61,7 +61,7 @@ public record AggregateDerivation(
     return KeySet.of(values.select(Columns.array(groups)), staging);
   }
 
-  private Dataset<Row> aggregate(Dataset<Row> values) {
+  Dataset<Row> aggregate(Dataset<Row> values) {
     if (kpis.isEmpty()) {
       return values.select(Columns.array(groups)).distinct();
     }

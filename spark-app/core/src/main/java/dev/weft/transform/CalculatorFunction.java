@@ -13,6 +13,7 @@ import org.apache.commons.lang3.StringUtils;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.encoders.ExpressionEncoder;
 import org.apache.spark.sql.catalyst.expressions.Cast;
 import org.apache.spark.sql.catalyst.expressions.CreateStruct;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -84,9 +85,7 @@ public final class CalculatorFunction extends AbstractFunction1<Row, Object>
                 List.<Expression>of(
                     CreateStruct.apply(CollectionConverters.asScala(arguments).toSeq())))
             .toSeq(),
-        CollectionConverters.asScala(
-                List.<Option<org.apache.spark.sql.catalyst.encoders.ExpressionEncoder<?>>>of())
-            .toSeq(),
+        CollectionConverters.asScala(List.<Option<ExpressionEncoder<?>>>of()).toSeq(),
         Option.empty(),
         Option.apply(calculator.name()),
         true,

@@ -50,8 +50,22 @@ final class JoinChain {
     rowIdentity.addAll(from.identity(fromRows));
   }
 
+  /** Those of the rows that reach a step which match one of these rows of its table. */
+  Dataset<Row> meeting(Staging.Staged some, JoinStep step, List<JoinStep> earlierSteps) {
+    JoinCondition on = step.condition();
+    Dataset<Row> rows = entering(step, earlierSteps);
+    if (fromRowCount > FEWEST_ROWS_TO_NARROW && !on.keys().isEmpty()) {
+      rows =
+          KeySet.inRangeOf(
+              some.rows().select(Columns.array(on.joinedKeys())),
+              rows,
+              Columns.array(on.earlierKeys()));
+    }
+    return rows.join(KeySet.broadcastIfFew(some), on.whole(), "left_semi");
+  }
+
   /** The joined rows that reach a step, with just the joins that its condition rests on. */
-  Dataset<Row> entering(JoinStep step, List<JoinStep> earlierSteps) {
+  private Dataset<Row> entering(JoinStep step, List<JoinStep> earlierSteps) {
     Dataset<Row> rows = fromRows;
     for (JoinStep earlier : restsOn(step, earlierSteps)) {
       rows = plainJoin(rows, rowsOf(earlier), isSmall(earlier), earlier, earlier.oneSidedType());

@@ -64,10 +64,7 @@ public record JoinDerivation(
         if (images.count() > 0) {
           keys =
               keys.union(
-                  chain
-                      .entering(step, joins.subList(0, index))
-                      .join(KeySet.broadcastIfFew(images), step.condition().whole(), "left_semi")
-                      .select(anchorColumns()));
+                  chain.meeting(images, step, joins.subList(0, index)).select(anchorColumns()));
         }
       }
     }

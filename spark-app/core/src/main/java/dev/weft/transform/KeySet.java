@@ -38,8 +38,7 @@ public final class KeySet {
 
   /** The distinct rows of {@code keys}, whose columns count by position. */
   public static KeySet of(Dataset<Row> keys, Staging staging) {
-    String[] names =
-        IntStream.range(0, keys.columns().length).mapToObj(KeySet::name).toArray(String[]::new);
+    String[] names = names(keys.columns().length);
     Staging.Staged values =
         staging.keep(names.length == 0 ? keys.limit(1) : keys.toDF(names).distinct());
     return new KeySet(
@@ -63,20 +62,43 @@ public final class KeySet {
     if (isEmpty() || key.length == 0) {
       return rows.where(lit(!isEmpty()));
     }
+    Column matches =
+        Columns.allOf(
+            IntStream.range(0, key.length)
+                .mapToObj(
+                    index ->
+                        bounds.get(index).hasNull()
+                            ? key[index].eqNullSafe(Columns.named(name(index)))
+                            : key[index].equalTo(Columns.named(name(index)))));
+    return within(rows, bounds, key).join(broadcastIfFew(values), matches, "left_semi");
+  }
+
+  /**
+   * At least those rows whose {@code key} equals a row of {@code values}, whose columns count by
+   * position.
+   */
+  static Dataset<Row> inRangeOf(Dataset<Row> values, Dataset<Row> rows, Column... key) {
+    return within(rows, boundsOf(values.toDF(names(key.length))), key);
+  }
+
+  // Delta and Parquet skip files and pages by a range, and not by a join.
+  private static Dataset<Row> within(Dataset<Row> rows, List<Bounds> bounds, Column... key) {
     Column inBounds = lit(true);
-    Column matches = lit(true);
     for (int index = 0; index < key.length; index++) {
       Bounds range = bounds.get(index);
-      Column value = Columns.named(name(index));
-      matches =
-          matches.and(range.hasNull() ? key[index].eqNullSafe(value) : key[index].equalTo(value));
-      // Delta and Parquet skip files and pages by a range, and not by a join.
-      if (range.least() != null) {
+      if (range.least() instanceof String
+          ? isPlainText(rows.select(key[index]).schema().apply(0).dataType())
+          : range.least() != null) {
         Column between = key[index].between(range.least(), range.greatest());
         inBounds = inBounds.and(range.hasNull() ? between.or(key[index].isNull()) : between);
       }
     }
-    return rows.where(inBounds).join(broadcastIfFew(values), matches, "left_semi");
+    return rows.where(inBounds);
+  }
+
+  /** Text with a collation has another order. */
+  private static boolean isPlainText(DataType type) {
+    return type instanceof StringType text && text.isUTF8BinaryCollation();
   }
 
   /** The rows that {@link #restrict} leaves out. */
@@ -103,7 +125,7 @@ public final class KeySet {
                 index -> Columns.named(columns.get(index)).eqNullSafe(Columns.named(name(index)))));
   }
 
-  /** Spark knows nothing of the size of staged rows. */
+  /** Spark's own limit is too low for keys, which would then cost a shuffle of the whole table. */
   public static Dataset<Row> broadcastIfFew(Staging.Staged staged) {
     return staged.count() <= MOST_BROADCAST ? broadcast(staged.rows()) : staged.rows();
   }
@@ -131,11 +153,15 @@ public final class KeySet {
   private static boolean hasReliableRanges(DataType type) {
     return type instanceof IntegralType
         || type instanceof DecimalType
-        || type instanceof StringType
+        || isPlainText(type)
         || type instanceof DatetimeType;
   }
 
   private static String name(int index) {
     return "_weft_match_" + index;
+  }
+
+  private static String[] names(int count) {
+    return IntStream.range(0, count).mapToObj(KeySet::name).toArray(String[]::new);
   }
 }

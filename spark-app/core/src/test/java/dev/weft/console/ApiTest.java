@@ -6,6 +6,7 @@ import dev.weft.testing.Background;
 import dev.weft.testing.Database;
 import dev.weft.testing.Environment;
 import dev.weft.testing.Project;
+import java.io.ByteArrayInputStream;
 import java.net.URI;
 import java.net.http.HttpRequest;
 import java.nio.file.Files;
@@ -127,7 +128,7 @@ class ApiTest {
               .request("api/runs")
               .POST(
                   HttpRequest.BodyPublishers.ofInputStream(
-                      () -> new java.io.ByteArrayInputStream(new byte[70_000]))),
+                      () -> new ByteArrayInputStream(new byte[70_000]))),
           413);
       Map<String, String> bodies =
           Map.of(

@@ -20,6 +20,7 @@ import java.util.stream.Stream;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.types.StructType;
+import org.assertj.core.api.Assertions;
 
 /** A file table as its extractor gives it, with no lake. */
 record FileTable(Path folder) {
@@ -56,7 +57,7 @@ record FileTable(Path folder) {
 
   /** The key that settles it, and the message. */
   String refusal(String keys) {
-    Throwable error = org.assertj.core.api.Assertions.catchThrowable(() -> read(keys));
+    Throwable error = Assertions.catchThrowable(() -> read(keys));
     SourceException fault = ExceptionUtils.throwableOfType(error, SourceException.class);
     assertThat(fault).as("the fault in %s", error).isNotNull();
     return fault.key() + ": " + fault.getMessage();

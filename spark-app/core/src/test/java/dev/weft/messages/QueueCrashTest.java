@@ -17,6 +17,7 @@ import java.util.SplittableRandom;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.stream.LongStream;
+import org.apache.commons.lang3.ThreadUtils;
 import org.apache.spark.sql.Encoders;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -128,7 +129,7 @@ class QueueCrashTest {
         } while (!done.get());
         return number;
       } catch (Exception restarting) {
-        org.apache.commons.lang3.ThreadUtils.sleepQuietly(Duration.ofMillis(200));
+        ThreadUtils.sleepQuietly(Duration.ofMillis(200));
       }
     }
   }

@@ -10,8 +10,10 @@ import java.io.StringWriter;
 import java.time.Duration;
 import java.util.List;
 import java.util.Optional;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("quick")
 class LiveProgressTest {
   @Test
   void eachFrameWipesTheLastAndFinishedTablesStay() {

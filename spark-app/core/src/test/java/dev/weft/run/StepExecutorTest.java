@@ -23,8 +23,10 @@ import java.util.Optional;
 import java.util.concurrent.Callable;
 import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 
+@Tag("quick")
 class StepExecutorTest {
   private final List<String> events = Collections.synchronizedList(new ArrayList<>());
   private final Cancellation cancellation = new Cancellation();

@@ -13,11 +13,13 @@ import java.sql.Driver;
 import java.sql.Statement;
 import java.util.Properties;
 import java.util.ServiceLoader;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
 
+@Tag("quick")
 class EmbeddedValuesTest {
   private static final String COPY = "bronze.t { source = db, table = t }\n";
 

@@ -9,9 +9,11 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkContext;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import scala.jdk.javaapi.CollectionConverters;
 
+@Tag("quick")
 class StagingTest {
   @Test
   void rowsThatAreLostAreNotComputedAgain() {

@@ -26,7 +26,7 @@ public record WeftProcess(Process process, Path log) implements AutoCloseable {
   }
 
   /** Starts a program that runs Weft. */
-  static WeftProcess start(Path folder, ProcessBuilder program) throws IOException {
+  public static WeftProcess start(Path folder, ProcessBuilder program) throws IOException {
     Path log = Files.createTempFile(folder, "weft", ".out");
     return new WeftProcess(
         program.redirectErrorStream(true).redirectOutput(log.toFile()).start(), log);

@@ -6,6 +6,7 @@ import io.debezium.engine.DebeziumEngine;
 import io.debezium.engine.RecordChangeEvent;
 import io.debezium.engine.format.ChangeEventFormat;
 import java.io.IOException;
+import java.sql.Driver;
 import java.util.ServiceLoader;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.TimeUnit;
@@ -27,8 +28,7 @@ public final class DebeziumReader implements LogReader {
   public void read(Stretch stretch, Consumer<Entry> reader, BooleanSupplier cancelled)
       throws Exception {
     // Debezium asks DriverManager, which looks for drivers only once, and may have done so already.
-    ServiceLoader.load(java.sql.Driver.class, getClass().getClassLoader())
-        .forEach(registered -> {});
+    ServiceLoader.load(Driver.class, getClass().getClassLoader()).forEach(registered -> {});
     Translator translator = new Translator(stretch, reader);
     CompletableFuture<Boolean> end = new CompletableFuture<>();
     AtomicLong heard = new AtomicLong(System.nanoTime());

@@ -11,6 +11,8 @@ import java.util.Objects;
 import java.util.Properties;
 import java.util.UUID;
 import java.util.concurrent.ThreadLocalRandom;
+import org.mariadb.jdbc.Configuration;
+import org.postgresql.Driver;
 
 /** Debezium's settings for one stretch: keys only, no snapshot, no retry, and nothing confirmed. */
 final class EngineSettings {
@@ -53,7 +55,7 @@ final class EngineSettings {
   private static Map<String, String> postgres(LogReader.Stretch stretch) {
     Properties given = new Properties();
     given.putAll(stretch.login().properties());
-    Properties login = requireNonNull(org.postgresql.Driver.parseURL(stretch.login().url(), given));
+    Properties login = requireNonNull(Driver.parseURL(stretch.login().url(), given));
     Map<String, String> names =
         Map.of("PGHOST", "hostname", "PGPORT", "port", "PGDBNAME", "dbname");
     Map<String, String> settings = new HashMap<>();
@@ -84,8 +86,7 @@ final class EngineSettings {
   private static Map<String, String> binaryLog(LogReader.Stretch stretch) throws SQLException {
     Properties given = new Properties();
     given.putAll(stretch.login().properties());
-    org.mariadb.jdbc.Configuration login =
-        org.mariadb.jdbc.Configuration.parse(stretch.login().url(), given);
+    Configuration login = Configuration.parse(stretch.login().url(), given);
     boolean isMariaDb = stretch.login().product() == LogReader.Product.MARIADB;
     String security =
         switch (login.sslMode()) {

@@ -3,17 +3,17 @@ package dev.weft.connectors.rabbitmq;
 import dev.weft.api.connector.Inbox;
 import java.util.ArrayList;
 import java.util.List;
+import org.apache.spark.SparkContext;
+import org.apache.spark.rdd.BlockRDD;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.storage.StorageLevel;
-import scala.jdk.javaapi.CollectionConverters;
-import org.apache.spark.SparkContext;
-import org.apache.spark.rdd.BlockRDD;
 import org.apache.spark.storage.BlockId;
 import org.apache.spark.storage.BlockManager;
+import org.apache.spark.storage.StorageLevel;
 import org.apache.spark.storage.StreamBlockId;
+import scala.jdk.javaapi.CollectionConverters;
 import scala.reflect.ClassTag;
 
 /**
@@ -40,9 +40,15 @@ final class Blocks implements AutoCloseable {
     for (int index = 0; index < ids.length; index++) {
       ids[index] = new StreamBlockId(stream, index);
       stored.add(ids[index]);
-      store.putIterator(ids[index], CollectionConverters.asScala(parts.get(index).iterator()), StorageLevel.MEMORY_AND_DISK(), true, ROW);
+      store.putIterator(
+          ids[index],
+          CollectionConverters.asScala(parts.get(index).iterator()),
+          StorageLevel.MEMORY_AND_DISK(),
+          true,
+          ROW);
     }
-    return session.internalCreateDataFrame(new BlockRDD<>(context, ids, ROW), Inbox.ENVELOPE, false);
+    return session.internalCreateDataFrame(
+        new BlockRDD<>(context, ids, ROW), Inbox.ENVELOPE, false);
   }
 
   @Override

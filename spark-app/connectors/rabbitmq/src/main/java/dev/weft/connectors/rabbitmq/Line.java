@@ -16,11 +16,14 @@ import java.net.URISyntaxException;
 import java.security.GeneralSecurityException;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.Queue;
 import java.util.concurrent.Callable;
+import java.util.concurrent.ConcurrentLinkedQueue;
 import java.util.concurrent.TimeoutException;
 import java.util.stream.Stream;
 import javax.net.ssl.SSLContext;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.commons.lang3.concurrent.BasicThreadFactory;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.jspecify.annotations.Nullable;
 
@@ -33,7 +36,7 @@ final class Line implements AutoCloseable {
   private static final int LARGEST_MESSAGE = 512 << 20;
 
   private final Broker.Address address;
-  private final java.util.Queue<Line> others = new java.util.concurrent.ConcurrentLinkedQueue<>();
+  private final Queue<Line> others = new ConcurrentLinkedQueue<>();
   private volatile @Nullable Connection connection;
 
   Line(Broker.Address address) {
@@ -83,10 +86,7 @@ final class Line implements AutoCloseable {
     factory.setChannelRpcTimeout(PATIENCE_MILLIS);
     factory.setMaxInboundMessageBodySize(LARGEST_MESSAGE);
     factory.setThreadFactory(
-        new org.apache.commons.lang3.concurrent.BasicThreadFactory.Builder()
-            .namingPattern("weft-amqp-%d")
-            .daemon(true)
-            .build());
+        new BasicThreadFactory.Builder().namingPattern("weft-amqp-%d").daemon(true).build());
     return factory;
   }
 

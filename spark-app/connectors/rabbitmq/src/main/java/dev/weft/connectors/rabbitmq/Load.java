@@ -1,9 +1,7 @@
 package dev.weft.connectors.rabbitmq;
 
-import org.apache.spark.sql.catalyst.InternalRow;
-import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
-import org.apache.spark.unsafe.types.UTF8String;
 import static java.util.Objects.requireNonNull;
+
 import com.rabbitmq.client.Channel;
 import dev.weft.api.connector.Inbox;
 import dev.weft.api.connector.Subscription;
@@ -18,8 +16,10 @@ import java.util.concurrent.atomic.AtomicLong;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.expressions.GenericInternalRow;
+import org.apache.spark.unsafe.types.UTF8String;
 
 /** One batch, with the channels that it came by: only they can acknowledge it. */
 final class Load implements Inbox.Batch {
@@ -71,14 +71,21 @@ final class Load implements Inbox.Batch {
   public Dataset<Row> messages() {
     Subscription wanted = queues.subscription();
     int tasks = (int) Math.min(cores, bytes / FEWEST_BYTES_PER_TASK + 1);
-    List<List<InternalRow>> parts = Stream.<List<InternalRow>>generate(ArrayList::new).limit(tasks).toList();
+    List<List<InternalRow>> parts =
+        Stream.<List<InternalRow>>generate(ArrayList::new).limit(tasks).toList();
     long packed = 0;
     for (Map.Entry<String, Message> entry : byId.entrySet()) {
       Message message = entry.getValue();
       parts
           .get((int) (packed * tasks / (bytes + 1)))
           .add(
-              new GenericInternalRow(new Object[] {UTF8String.fromString(entry.getKey()), message.header(wanted.versionHeader()).map(UTF8String::fromString).orElse(null), message.body().length > wanted.maxBytes() ? null : message.body(), message.hasId() || message.isRedelivered()}));
+              new GenericInternalRow(
+                  new Object[] {
+                    UTF8String.fromString(entry.getKey()),
+                    message.header(wanted.versionHeader()).map(UTF8String::fromString).orElse(null),
+                    message.body().length > wanted.maxBytes() ? null : message.body(),
+                    message.hasId() || message.isRedelivered()
+                  }));
       packed += message.weight();
     }
     return blocks.of(parts);

@@ -10,9 +10,11 @@ import java.io.IOException;
 import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
 import java.util.concurrent.atomic.AtomicLong;
 import java.util.function.Predicate;
@@ -115,7 +117,7 @@ final class QueueInbox implements Inbox {
   private static Load await(CompletableFuture<Load> coming) {
     try {
       return coming.join();
-    } catch (java.util.concurrent.CompletionException e) {
+    } catch (CompletionException e) {
       throw ExceptionUtils.asRuntimeException(e.getCause());
     }
   }
@@ -160,7 +162,7 @@ final class QueueInbox implements Inbox {
         share -= count;
       }
     }
-    java.util.LongSummaryStatistics sizes = new java.util.LongSummaryStatistics();
+    LongSummaryStatistics sizes = new LongSummaryStatistics();
     for (Tap tap : taps) {
       List<Message> taken = tap.finish();
       taken.forEach(message -> sizes.accept(message.weight()));

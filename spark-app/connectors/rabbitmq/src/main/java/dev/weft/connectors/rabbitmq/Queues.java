@@ -1,6 +1,7 @@
 package dev.weft.connectors.rabbitmq;
 
 import com.rabbitmq.client.Channel;
+import com.rabbitmq.client.GetResponse;
 import dev.weft.api.connector.Inbox;
 import dev.weft.api.connector.Subscription;
 import java.io.IOException;
@@ -100,7 +101,7 @@ record Queues(Line line, Subscription subscription) {
       while (left > 0) {
         List<Long> sent = new ArrayList<>();
         for (; left > 0 && sent.size() < MOST_REPLAYED_AT_ONCE; left--) {
-          com.rabbitmq.client.GetResponse got = channel.basicGet(subscription.deadLetters(), false);
+          GetResponse got = channel.basicGet(subscription.deadLetters(), false);
           if (got == null) {
             continue;
           }

@@ -1,0 +1,103 @@
+package dev.weft.run;
+
+import static org.assertj.core.api.Assertions.assertThat;
+
+import dev.weft.testing.Cells;
+import dev.weft.testing.Database;
+import dev.weft.testing.Environment;
+import dev.weft.testing.Project;
+import java.nio.file.Path;
+import java.util.Map;
+import java.util.Objects;
+import java.util.stream.Collectors;
+import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
+
+/**
+ * The short cuts that only a large table takes. Most rows lie still, and a few hundred small groups
+ * change.
+ */
+class LargeTableTest {
+  private static final Map<String, String> KPIS =
+      Map.of(
+          "sums", "sum(amount), sum(units)",
+          "counts", "count(amount), count(*) FILTER (WHERE units > 0)",
+          "buyers", "count(DISTINCT buyer), sum(amount), count(*)",
+          "fine", "sum(fine)");
+  private static final String NEW_ROWS =
+      """
+      INSERT INTO lines SELECT n, 1000 + (n % 50), nullif(floor(random() * 150), 0), nullif(floor(random() * 4), 3) - 1,
+        nullif(floor(random() * 4), 3) - 1, nullif(floor(random() * 4), 3), floor(random() * 1e7)::numeric * 1e17 + floor(random() * 1e12)::numeric * 1e-12
+      """;
+
+  @TempDir Path folder;
+
+  @Test
+  void sumsAndCountsFollowByDifferenceAndDeletesAreFoundNearAndFar() {
+    Database database =
+        Database.postgres()
+            .execute(
+                "CREATE TABLE lines (id bigint PRIMARY KEY, head int, g int, amount numeric(9, 2),"
+                    + " units int, buyer int, fine numeric(38, 12))",
+                "CREATE TABLE heads AS SELECT n AS head, n % 2 = 0 AS open FROM generate_series(0,"
+                    + " 1100) n; ALTER TABLE heads ADD PRIMARY KEY (head)",
+                "INSERT INTO lines SELECT n, n / 1000, 1000, 1, 1, n % 7, 1 FROM generate_series(1,"
+                    + " 200000) n",
+                "SELECT setseed(0)",
+                NEW_ROWS + " FROM generate_series(200001, 200400) n");
+    Project project =
+        new Project(folder)
+            .define(
+                database,
+                """
+                bronze.lines { source = db, table = lines }
+                bronze.heads { source = db, table = heads }
+                silver.open_lines { from = lines, joins = [{ table = heads, using = [head] }], columns = [id, open], where = "id > 199000" }
+                kpis { spend = "sum(amount)", pieces = "sum(units)", priced = "count(amount)", filled = "count_if(units > 0)"
+                       buyers = "count(DISTINCT buyer)", line_count = "count(*)", digits = "sum(fine)" }
+                gold.sums   { from = lines, by = [g], kpis = [spend, pieces], where = "id % 10 <> 0" }
+                gold.counts { from = lines, by = [g], kpis = [priced, filled], where = "id % 10 <> 0" }
+                gold.buyers { from = lines, by = [g], kpis = [buyers, spend, line_count], where = "id % 10 <> 0" }
+                gold.fine   { from = lines, by = [g], kpis = [digits], where = "id % 10 <> 0" }
+                """)
+            .run();
+
+    for (int round = 1; round <= 2 * Environment.rounds(); round++) {
+      database.execute(
+          "SELECT setseed(1.0 / " + round + ")",
+          "UPDATE lines SET amount = nullif(floor(random() * 4), 3) - 1, buyer = floor(random() *"
+              + " 3) WHERE id > 200000 AND random() < 0.3",
+          "UPDATE lines SET g = floor(random() * 170) WHERE id > 200000 AND random() < 0.2",
+          "DELETE FROM lines WHERE id > 200000 AND random() < 0.4 OR id = "
+              + (round % 2 == 0 ? 7 * round + 1 : 0),
+          NEW_ROWS
+              + " FROM generate_series(%d, %d) n"
+                  .formatted(200_301 + 100 * round, 200_400 + 100 * round),
+          "UPDATE heads SET open = NOT open WHERE head IN (199, 1003)");
+
+      Map<String, String> outcomes = project.outcomes();
+
+      assertThat(outcomes.values()).allMatch(outcome -> outcome.startsWith("incremental"));
+      assertThat(outcomes.get("lines")).doesNotContain("did not add up").contains("row versions");
+      Cells.assertSame(
+          project.table("silver/open_lines"),
+          database.rows("SELECT id, open FROM lines JOIN heads USING (head) WHERE id > 199000"));
+      KPIS.forEach(
+          (table, kpis) ->
+              assertThat(project.lines("gold/" + table))
+                  .as(table)
+                  .containsExactlyInAnyOrderElementsOf(
+                      database
+                          .texts(
+                              "SELECT g, %s FROM lines WHERE id %% 10 <> 0 GROUP BY g"
+                                  .formatted(kpis))
+                          .stream()
+                          .map(
+                              row ->
+                                  row.stream()
+                                      .map(cell -> Objects.toString(cell, "NULL"))
+                                      .collect(Collectors.joining("|")))
+                          .toList()));
+    }
+  }
+}
