@@ -3,7 +3,6 @@ package dev.weft.bench;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -65,33 +64,37 @@ record Peers(Processes processes, Path python) {
             folder.resolve("pipeline.yml"),
             SPECIFICATION.formatted(folder.resolve("state").toUri()));
     Map<String, String> settings = new HashMap<>(Baseline.SETTINGS);
-    settings.putAll(
-        Map.of(
-            "spark.sql.warehouse.dir",
-            folder.resolve("tables").toString(),
-            "spark.connect.grpc.binding.address",
-            "127.0.0.1",
-            "spark.driver.memory",
-            Processes.HEAP,
-            "spark.driver.extraJavaOptions",
-            "-XX:+UseParallelGC",
-            // For Delta and PostgreSQL's driver.
-            "spark.driver.extraClassPath",
-            processes.jar()));
+    // It takes the master as --remote.
+    settings.remove("spark.master");
+    settings.put("spark.connect.grpc.binding.address", "127.0.0.1");
+    // Its Python client starts Spark, and heeds no option for that process. The jar has Delta and
+    // the driver.
+    String options =
+        settings.entrySet().stream()
+            .map(setting -> " -D" + setting)
+            .collect(Collectors.joining("", "-XX:+UseParallelGC", ""));
     List<String> command =
-        new ArrayList<>(
-            List.of(
-                "env",
-                "PATH=" + python.getParent() + ":" + System.getenv("PATH"),
-                "spark-pipelines",
-                "run",
-                "--spec",
-                specification.toString()));
-    settings.forEach((key, value) -> command.addAll(List.of("--conf", key + "=" + value)));
+        List.of(
+            "env",
+            "--chdir",
+            lake,
+            "SPARK_DRIVER_MEMORY=" + Processes.HEAP,
+            "SPARK_SUBMIT_OPTS=" + options,
+            "SPARK_DIST_CLASSPATH=" + processes.jar(),
+            "PATH=" + python.getParent() + ":" + System.getenv("PATH"),
+            "spark-pipelines",
+            "run",
+            "--remote",
+            "local[*]",
+            "--spec",
+            specification.toString());
     Contender.Result result = processes.execute(command, lake).whole();
     for (String table : Workload.TABLES) {
       FileUtils.moveDirectory(
-          folder.resolve("tables").resolve(StringUtils.substringAfter(table, "/")).toFile(),
+          folder
+              .resolve("spark-warehouse")
+              .resolve(StringUtils.substringAfter(table, "/"))
+              .toFile(),
           folder.resolve(table).toFile());
     }
     return result;
