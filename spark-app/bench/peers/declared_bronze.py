@@ -30,7 +30,8 @@ def declare(table: str) -> None:
     def rows() -> DataFrame:
         return SparkSession.active().read.format("jdbc").options(**options).load()
 
-    pipelines.materialized_view(name=table, format="delta")(rows)
+    # PySpark's overloads leave out the format, which the function takes.
+    pipelines.materialized_view(name=table, format="delta")(rows)  # type: ignore[call-overload]
 
 
 for name in TABLES:

@@ -75,7 +75,9 @@ def main(lake: Path, case: str) -> None:
         extract(table, lake)
     duckdb.execute(WEEKDAYS)
     for folder, query in DERIVED.items():
-        save(duckdb.sql(query), lake / folder)
+        rows = duckdb.sql(query)
+        assert rows is not None
+        save(rows, lake / folder)
 
 
 if __name__ == "__main__":
