@@ -20,6 +20,8 @@
   </modules>
 
   <properties>
+    <!-- Java's optimising compiler repays only a process that runs tests for over ten minutes. -->
+    <test.compiler>-XX:TieredStopAtLevel=1</test.compiler>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <spark.version>4.1.4</spark.version>

@@ -4,6 +4,7 @@
 scratch=$(mktemp -d)
 chmod 755 "$scratch"
 postgres_bin=
+postgres_login=scram-sha-256
 server_pids=()
 server_password=throw-away-$RANDOM$RANDOM
 
@@ -86,7 +87,7 @@ start_postgres() {
   mkdir "$folder"
   echo "$server_password" >"$folder/password"
   [[ $EUID != 0 ]] || chown -R nobody "$folder"
-  as_postgres initdb --pgdata "$folder/data" --username weft --pwfile "$folder/password" --auth scram-sha-256 \
+  as_postgres initdb --pgdata "$folder/data" --username weft --pwfile "$folder/password" --auth "$postgres_login" \
     --encoding UTF8 --locale C --no-sync >/dev/null || return 1
   as_postgres pg_ctl start --pgdata "$folder/data" --wait --log "$folder/log" --options \
     "-p $port -c listen_addresses=127.0.0.1 -c unix_socket_directories= -c fsync=off -c timezone=Asia/Tokyo $*" >/dev/null || return 1

@@ -333,7 +333,9 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- A zone that no pipeline in the tests has, so that any use of the JVM's own shows. -->
-          <argLine>@${maven.multiModuleProjectDirectory}/bin/jvm.options -Xmx3g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=512m -Duser.timezone=America/New_York</argLine>
+          <argLine>@${maven.multiModuleProjectDirectory}/bin/jvm.options ${test.compiler} -Xms3g -Xmx3g -XX:+UseParallelGC -XX:MetaspaceSize=1g -XX:ReservedCodeCacheSize=768m -XX:+IgnoreUnrecognizedVMOptions -XX:+UseTransparentHugePages -Xlog:pagesize=off -Duser.timezone=America/New_York</argLine>
+          <!-- The longest classes are late in the alphabet, and should not be left for the end. -->
+          <runOrder>reversealphabetical</runOrder>
           <systemPropertyVariables>
             <weft.project>${maven.multiModuleProjectDirectory}</weft.project>
             <weft.version>${project.version}</weft.version>

@@ -72,7 +72,7 @@ record PythonReaders(Path lake) {
             "--stdout",
             Environment.PROJECT.resolve("notebooks").resolve(notebook).toString());
     jupyter.environment().put("WEFT_LAKE", lake.toString());
-    jupyter.environment().put("_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1");
+    jupyter.environment().put("_JAVA_OPTIONS", Environment.QUICK_START);
     jupyter
         .environment()
         .merge(

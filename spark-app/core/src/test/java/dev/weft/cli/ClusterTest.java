@@ -117,7 +117,7 @@ class ClusterTest {
                     "--conf",
                     "spark.ui.enabled=false",
                     "--conf",
-                    "spark.executor.extraJavaOptions=-XX:TieredStopAtLevel=1",
+                    "spark.executor.extraJavaOptions=" + Environment.QUICK_START,
                     "--conf",
                     "spark.cores.max=4",
                     "--conf",

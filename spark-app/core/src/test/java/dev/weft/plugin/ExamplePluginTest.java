@@ -24,7 +24,7 @@ class ExamplePluginTest {
             .redirectErrorStream(true)
             .redirectOutput(log.toFile());
     steps.environment().put("WEFT", Environment.PROJECT.toString());
-    steps.environment().put("WEFT_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1");
+    steps.environment().put("WEFT_JAVA_OPTIONS", Environment.QUICK_START);
 
     int exitCode = steps.start().waitFor();
     assertThat(Files.readString(log))

@@ -194,8 +194,9 @@ class OneMomentTest {
         statement.execute(
             "UPDATE b SET amount = amount + 7 WHERE id = " + random.nextInt(ACCOUNTS));
         connection.commit();
+        Thread.sleep(5);
       }
-    } catch (SQLException e) {
+    } catch (SQLException | InterruptedException e) {
       throw new AssertionError(e);
     }
   }

@@ -73,7 +73,7 @@ public record Airflow(Path home) {
                 "AIRFLOW_CONN_SPARK_DEFAULT",
                 "{\"conn_type\": \"spark\", \"host\": \"local[2]\"}",
                 "JAVA_TOOL_OPTIONS",
-                "-XX:TieredStopAtLevel=1",
+                Environment.QUICK_START,
                 "PATH",
                 Path.of(Environment.require("WEFT_TEST_PYTHON")).getParent()
                     + File.pathSeparator

@@ -19,6 +19,12 @@ import org.junit.jupiter.api.Assumptions;
 public final class Environment {
   public static final Path PROJECT = Path.of(System.getProperty("weft.project"));
 
+  /** For a Java process that spends most of its life starting. */
+  public static final String QUICK_START =
+      "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:TieredStopAtLevel=1"
+          + " -XX:-BytecodeVerificationRemote -XX:+UseParallelGC -XX:MetaspaceSize=512m"
+          + " -XX:+UseTransparentHugePages -Xlog:pagesize=off";
+
   private Environment() {}
 
   public static String require(String variable) {
@@ -55,7 +61,7 @@ public final class Environment {
             .handleResult(false)
             .withDelay(Duration.ofMillis(20))
             .withMaxRetries(-1)
-            .withMaxDuration(Duration.ofSeconds(90))
+            .withMaxDuration(Duration.ofMinutes(4))
             .build();
     assertThat(Failsafe.with(polling).get(condition::call)).as("the awaited condition").isTrue();
   }

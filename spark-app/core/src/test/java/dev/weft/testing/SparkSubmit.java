@@ -21,7 +21,7 @@ public final class SparkSubmit {
             List.of(
                 python.resolveSibling("spark-submit").toString(),
                 "--driver-java-options",
-                "-XX:TieredStopAtLevel=1"));
+                Environment.QUICK_START));
     command.addAll(List.of(options));
     command.addAll(
         List.of(

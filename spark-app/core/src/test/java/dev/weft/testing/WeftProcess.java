@@ -20,7 +20,7 @@ public record WeftProcess(Process process, Path log) implements AutoCloseable {
         new ProcessBuilder(
             ArrayUtils.addFirst(arguments, Environment.PROJECT.resolve("bin/weft").toString()));
     weft.environment()
-        .put("WEFT_JAVA_OPTIONS", "-XX:TieredStopAtLevel=1 -Djava.io.tmpdir=" + folder);
+        .put("WEFT_JAVA_OPTIONS", Environment.QUICK_START + " -Djava.io.tmpdir=" + folder);
     weft.environment().putAll(environment);
     return start(folder, weft);
   }
