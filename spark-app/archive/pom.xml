@@ -55,6 +55,8 @@
               <excludedScopes>test</excludedScopes>
               <outputDirectory>${project.build.directory}</outputDirectory>
               <sortArtifactByName>true</sortArtifactByName>
+              <overrideUrl>${project.baseUri}licences.properties</overrideUrl>
+              <failOnMissing>true</failOnMissing>
             </configuration>
           </execution>
         </executions>
