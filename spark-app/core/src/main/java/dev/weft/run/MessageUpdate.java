@@ -239,24 +239,29 @@ final class MessageUpdate {
 
   /** The table's ids stream past those of the batch, and are never shuffled. */
   private Staging.Staged repeatsAmong(Staging.Staged batch, Staging staging) {
-    Column identity = functions.substring_index(col(Messages.ID), "+", 1).as("identity");
-    Dataset<Row> doubtful =
-        batch.rows().where(col(Decoding.MAY_REPEAT)).select(identity, col(Messages.ID));
-    Staging.Staged matches =
+    Column id = col(Messages.ID);
+    Column identity =
+        functions.when(id.contains("+"), functions.substring_index(id, "+", 1)).otherwise(id);
+    Dataset<Row> doubtful = batch.rows().where(col(Decoding.MAY_REPEAT));
+    // Repeats are rare, and numbers are much cheaper to broadcast and to look up than texts.
+    Dataset<Row> hashes = doubtful.select(functions.xxhash64(identity).as("hash"));
+    Staging.Staged alike =
         staging.keep(
             stored
                 .orElseThrow()
                 .rows()
-                .select(identity)
+                .select(identity.as("identity"))
                 .join(
-                    KeySet.broadcastIfFew(new Staging.Staged(doubtful, batch.count())),
-                    "identity"));
+                    KeySet.broadcastIfFew(new Staging.Staged(hashes, batch.count())),
+                    functions.xxhash64(col("identity")).equalTo(col("hash")),
+                    "left_semi"));
     // Of messages with the same bytes and no id, no more can be repeats than are stored.
-    return matches.count() == 0
-        ? matches
+    return alike.count() == 0
+        ? alike
         : staging.keep(
-            matches
+            alike
                 .rows()
+                .join(doubtful.select(identity.as("identity"), id), "identity")
                 .groupBy("identity", Messages.ID)
                 .count()
                 .withColumn(

@@ -1,5 +1,6 @@
 package dev.weft.connectors.rabbitmq;
 
+import com.google.common.util.concurrent.MoreExecutors;
 import com.rabbitmq.client.AMQP;
 import com.rabbitmq.client.AuthenticationFailureException;
 import com.rabbitmq.client.Channel;
@@ -85,6 +86,8 @@ final class Line implements AutoCloseable {
     factory.setConnectionTimeout(MILLIS_TO_CONNECT);
     factory.setChannelRpcTimeout(PATIENCE_MILLIS);
     factory.setMaxInboundMessageBodySize(LARGEST_MESSAGE);
+    // No consumer here blocks, so messages need not be handed to another thread.
+    factory.setSharedExecutor(MoreExecutors.newDirectExecutorService());
     factory.setThreadFactory(
         new BasicThreadFactory.Builder().namingPattern("weft-amqp-%d").daemon(true).build());
     return factory;

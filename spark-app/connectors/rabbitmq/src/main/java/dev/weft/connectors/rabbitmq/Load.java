@@ -124,20 +124,27 @@ final class Load implements Inbox.Batch {
     return "";
   }
 
-  /** Closing a channel waits for the broker, and so shows an acknowledgement that came too late. */
   @Override
   public void acknowledge() {
     Line.ask(
         () -> {
+          for (Map.Entry<Channel, Long> last : lastTags.entrySet()) {
+            last.getKey().basicAck(last.getValue(), true);
+          }
+          return true;
+        });
+    release();
+  }
+
+  /** Waits for the broker, and so shows an acknowledgement that came too late. */
+  void closeChannels() {
+    Line.ask(
+        () -> {
           for (Channel channel : channels) {
-            if (lastTags.containsKey(channel)) {
-              channel.basicAck(lastTags.get(channel), true);
-            }
             channel.close();
           }
           return unacknowledged.addAndGet(-count);
         });
-    release();
   }
 
   /** Frees the heap, whether or not the messages were stored. */

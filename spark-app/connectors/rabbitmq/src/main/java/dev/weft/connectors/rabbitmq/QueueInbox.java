@@ -78,6 +78,11 @@ final class QueueInbox implements Inbox {
     Optional<CompletableFuture<Load>> coming = ahead;
     ahead = Optional.empty();
     Optional<Load> load = coming.map(QueueInbox::await).filter(QueueInbox::isFilled);
+    // The broker takes a while over an acknowledgement, and a batch that is ready need not wait.
+    Optional<Load> closing = load.isPresent() ? given : Optional.empty();
+    if (load.isEmpty()) {
+      given.ifPresent(Load::closeChannels);
+    }
     // A queue with a single active consumer sends nothing while the batch before is open.
     for (int round = 0;
         load.isEmpty() && left.values().stream().anyMatch(count -> count > 0);
@@ -95,7 +100,10 @@ final class QueueInbox implements Inbox {
       ahead =
           Optional.of(
               CompletableFuture.supplyAsync(
-                  () -> Line.ask(this::fetch),
+                  () -> {
+                    closing.ifPresent(Load::closeChannels);
+                    return Line.ask(this::fetch);
+                  },
                   work -> {
                     Thread thread = new Thread(work, "weft-fetch");
                     thread.setDaemon(true);
@@ -109,7 +117,7 @@ final class QueueInbox implements Inbox {
   /** One that is not has its channels closed. */
   private static boolean isFilled(Load load) {
     if (load.count() == 0) {
-      load.acknowledge();
+      load.closeChannels();
     }
     return load.count() > 0;
   }
