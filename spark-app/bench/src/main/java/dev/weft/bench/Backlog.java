@@ -85,7 +85,7 @@ record Backlog(Processes processes, int messages, int runs) {
     System.out.printf(
         Locale.ROOT,
         "queue (%,d messages, each stored once)%n  only acknowledging %.1f s%n  Weft's table %.1f"
-            + " s: %.0f%% of that rate%n  Weft's process %.1f s: %.0f%%%n",
+            + " s: %.1f%% of that rate%n  Weft's process %.1f s: %.1f%%%n",
         messages,
         medians[0],
         medians[1],
