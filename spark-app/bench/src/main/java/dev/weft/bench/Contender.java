@@ -1,6 +1,7 @@
 package dev.weft.bench;
 
 import java.io.File;
+import java.util.Locale;
 import org.apache.commons.io.FileUtils;
 
 /** One way of doing a case's work, into a lake of its own. */
@@ -9,6 +10,10 @@ record Contender(String name, String lake, Work work) {
   record Result(double seconds, String remark) {
     static Result of(double seconds) {
       return new Result(seconds, "");
+    }
+
+    Result over(double floor) {
+      return new Result(seconds, String.format(Locale.ROOT, "floor %.1f s  %s", floor, remark));
     }
   }
 

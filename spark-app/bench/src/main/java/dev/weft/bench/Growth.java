@@ -26,9 +26,9 @@ record Growth(Race race) {
   private List<Double> at(double scale) throws Exception {
     SourceData.load(scale);
     Processes processes = race.processes();
+    Processes small = processes.withHeap("2g");
     Contender weft =
-        processes.contender(
-            "growth", lake -> processes.withHeap("2g").weft(processes.workload(), lake).whole());
+        processes.contender("growth", lake -> small.weft(processes.workload(), lake).whole());
     Contender load = new Contender("load", weft.lake(), weft.work()).without("");
     Contender recent =
         new Contender(
@@ -36,7 +36,7 @@ record Growth(Race race) {
             weft.lake(),
             lake -> {
               SourceChange.recent(Math.round(ORDERS_CHANGED_AT_SCALE_1 * race.scale()));
-              return weft.run();
+              return small.weftOverFloor(processes.workload(), lake, Replay.Pass.COUNT);
             });
     return new Race(processes, scale, race.runs())
         .run("growth", Workload.TABLES, List.of(Workload.baseline(processes), load, recent));

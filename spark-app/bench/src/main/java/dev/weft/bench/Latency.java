@@ -39,6 +39,7 @@ import org.postgresql.PGConnection;
 record Latency(Processes processes) {
   private static final Duration WARM_UP = Duration.ofMinutes(1);
   private static final Duration MEASURED = Duration.ofMinutes(3);
+  private static final int ROUNDS_OF_FLOOR = 8;
   private static final List<String> TABLES =
       List.of(
           "plants",
@@ -67,6 +68,7 @@ record Latency(Processes processes) {
                 + " password = ${BENCH_PASSWORD}, changes = log }");
     List<Long> commits = new CopyOnWriteArrayList<>();
     List<Long> arrivals = new ArrayList<>();
+    Instant warm;
     try (Connection source = SourceData.connect()) {
       copyDemo(folder, source);
       Process weft =
@@ -75,7 +77,8 @@ record Latency(Processes processes) {
               "");
       try (BufferedReader runs = weft.inputReader(UTF_8)) {
         linesIn(runs.readLine());
-        Instant end = Instant.now().plus(WARM_UP).plus(MEASURED);
+        warm = Instant.now().plus(WARM_UP);
+        Instant end = warm.plus(MEASURED);
         CompletableFuture<Void> writer =
             CompletableFuture.runAsync(Failable.asRunnable(() -> purchase(source, commits, end)));
         while (!writer.isDone() || arrivals.size() < commits.size()) {
@@ -91,6 +94,15 @@ record Latency(Processes processes) {
     String profile = Profile.describe(processes.recording(), (double) MEASURED.toSeconds());
     processes.execute(List.of(processes.launcher(), "verify", pipeline.toString()), "");
     processes.execute(List.of(processes.launcher(), "drop-slot", pipeline.toString()), "");
+    Contender.Result floor =
+        processes
+            .replay(
+                pipeline,
+                folder.resolve("lake").toString(),
+                warm,
+                Replay.Pass.NONE,
+                ROUNDS_OF_FLOOR)
+            .printed();
     double[] seconds =
         IntStream.range(0, commits.size())
             .filter(index -> commits.get(index) - commits.get(0) > WARM_UP.toNanos())
@@ -100,11 +112,12 @@ record Latency(Processes processes) {
     System.out.printf(
         Locale.ROOT,
         "latency (%d commits, tables verified)%n  median %.1f s, 95th percentile %.1f s, longest"
-            + " %.1f s  %s%n",
+            + " %.1f s; floor of one run %.1f s  %s%n",
         seconds.length,
         seconds[seconds.length / 2],
         seconds[(int) Math.ceil(seconds.length * 0.95) - 1],
         seconds[seconds.length - 1],
+        floor.seconds(),
         profile);
   }
 

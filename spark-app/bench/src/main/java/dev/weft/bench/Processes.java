@@ -6,6 +6,7 @@ import static java.util.stream.Collectors.joining;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Map;
@@ -111,6 +112,26 @@ record Processes(
         command(
             List.of("bash", "-c", "source \"$0\" && exec_java \"$@\"", common), main, arguments),
         lake);
+  }
+
+  /** The floor under what Weft has written to a lake since a time. */
+  Finished replay(Path pipeline, String lake, Instant since, Replay.Pass pass, int rounds)
+      throws IOException, InterruptedException {
+    return javaAsWeft(
+        Replay.class,
+        lake,
+        pipeline.toString(),
+        lake,
+        String.valueOf(since.toEpochMilli()),
+        pass.name(),
+        String.valueOf(rounds));
+  }
+
+  /** A run of Weft, with its floor. */
+  Contender.Result weftOverFloor(Path pipeline, String lake, Replay.Pass pass)
+      throws IOException, InterruptedException {
+    Instant start = Instant.now();
+    return weft(pipeline, lake).whole().over(replay(pipeline, lake, start, pass, 1).seconds());
   }
 
   private static List<String> command(List<String> java, Class<?> main, String... arguments) {

@@ -9,7 +9,7 @@ import java.util.List;
  * took. Usage: PIPELINE.
  */
 public final class WarmRun {
-  private static final int ROUNDS = 3;
+  static final int ROUNDS = 3;
 
   private WarmRun() {}
 

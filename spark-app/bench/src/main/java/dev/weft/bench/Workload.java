@@ -5,6 +5,7 @@ import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
+import java.time.Instant;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.Optional;
@@ -70,24 +71,20 @@ final class Workload {
   void runs(List<Bench.Case> cases) throws Exception {
     List<Contender> contenders = new ArrayList<>(List.of(baseline(processes)));
     if (cases.contains(Bench.Case.LOAD)) {
-      contenders.add(after("load", lake -> FileUtils.deleteDirectory(new File(lake))));
+      contenders.add(after("load", Replay.Pass.SEND, lake -> {}).without(""));
     } else {
       weft.run();
     }
     if (cases.contains(Bench.Case.IDLE)) {
-      contenders.add(after("idle", lake -> {}));
+      contenders.add(after("idle", Replay.Pass.COUNT, lake -> {}));
     }
     if (cases.contains(Bench.Case.RECENT)) {
-      contenders.add(after("recent", lake -> SourceChange.recent()));
-      contenders.add(
-          new Contender(
-              "recent, warm",
-              weft.lake(),
-              lake -> processes.javaAsWeft(WarmRun.class, lake, pipeline.toString()).printed()));
+      contenders.add(after("recent", Replay.Pass.COUNT, lake -> SourceChange.recent()));
+      contenders.add(new Contender("recent, warm", weft.lake(), this::warm));
     }
     if (cases.contains(Bench.Case.SCATTERED)) {
       contenders.add(scatteredWithDeletionVectors());
-      contenders.add(after("scattered", lake -> {}));
+      contenders.add(after("scattered", Replay.Pass.COUNT, lake -> {}));
     }
     if (cases.contains(Bench.Case.LOAD)) {
       peers.map(Peers::atLoad).ifPresent(contenders::addAll);
@@ -95,14 +92,27 @@ final class Workload {
     race.run("runs", TABLES, contenders);
   }
 
-  private Contender after(String name, FailableConsumer<String, Exception> preparation) {
+  private Contender after(
+      String name, Replay.Pass pass, FailableConsumer<String, Exception> preparation) {
     return new Contender(
         name,
         weft.lake(),
         lake -> {
           preparation.accept(lake);
-          return weft.run();
+          return processes.weftOverFloor(pipeline, lake, pass);
         });
+  }
+
+  private Contender.Result warm(String lake) throws IOException, InterruptedException {
+    Instant start = Instant.now();
+    return processes
+        .javaAsWeft(WarmRun.class, lake, pipeline.toString())
+        .printed()
+        .over(
+            processes
+                .replay(pipeline, lake, start, Replay.Pass.COUNT, WarmRun.ROUNDS)
+                .printed()
+                .seconds());
   }
 
   /** Works on a copy of the lake, which leaves the same change for a run without them. */
@@ -119,7 +129,7 @@ final class Workload {
               FileUtils.copyDirectory(new File(weft.lake()), new File(lake));
               processes.weft(marking, lake);
               SourceChange.scattered();
-              return processes.weft(marking, lake).whole();
+              return processes.weftOverFloor(marking, lake, Replay.Pass.COUNT);
             })
         .without("");
   }

@@ -274,7 +274,7 @@ public final class Continuous {
         Execution.tolerating(
                 () ->
                     new Refusal(own.lease().runId(), request.only(), reason)
-                            .record(workspace.session(), workspace.pipeline(), own.lease())
+                            .record(workspace.pipeline(), own.lease())
                         ? Execution.health(workspace, news)
                         : Optional.empty(),
                 news)

@@ -84,10 +84,7 @@ record Execution(
     return pipeline.monitor().isEmpty()
         ? Optional.empty()
         : tolerating(
-            () ->
-                Optional.of(
-                    Health.of(
-                        pipeline, new RunHistory(workspace.session(), workspace.lake(), pipeline))),
+            () -> Optional.of(Health.of(pipeline, new RunHistory(workspace.lake(), pipeline))),
             warnings);
   }
 

@@ -55,8 +55,7 @@ record Running(Weft.Request request, RunListener listener, Consumer<String> warn
   private Optional<Health> record(Refusal refusal) {
     try (Workspace workspace = new Workspace(request.file())) {
       Pipeline pipeline = workspace.pipeline();
-      return workspace.checkLake()
-              && refusal.record(workspace.session(), pipeline, workspace.lake())
+      return workspace.checkLake() && refusal.record(pipeline, workspace.lake())
           ? Execution.health(workspace, warnings)
           : Optional.empty();
     }

@@ -218,7 +218,7 @@ final class Workspace implements AutoCloseable {
 
   /** Those of the last run, if this one has no record. */
   Constants constantsOfRun(Optional<String> id, Map<String, String> overrides) {
-    RunHistory history = new RunHistory(session, lake, pipeline);
+    RunHistory history = new RunHistory(lake, pipeline);
     Optional<RunHistory.Start> last =
         checkLake() ? id.flatMap(history::startOf).or(history::lastStart) : Optional.empty();
     Map<String, String> parameters =
@@ -303,7 +303,7 @@ final class Workspace implements AutoCloseable {
   Plan planToRun(
       Weft.Request request, Constants constants, BiFunction<Planner, List<String>, Plan> how) {
     Plan plan = plan(request, constants, how);
-    new MomentCheck(pipeline, plan, lake, new RunHistory(session, lake, pipeline)).report(problems);
+    new MomentCheck(pipeline, plan, lake, new RunHistory(lake, pipeline)).report(problems);
     problems.throwIfAny();
     return plan;
   }
@@ -316,12 +316,12 @@ final class Workspace implements AutoCloseable {
   RunHistory checkedHistory() {
     checkLake();
     problems.throwIfAny();
-    return new RunHistory(session, lake, pipeline);
+    return new RunHistory(lake, pipeline);
   }
 
   /** Gives whether the lake can be this pipeline's, and notes why not. */
   boolean checkLake() {
-    return problems.passes(() -> new RunHistory(session, lake, pipeline).checkOwner());
+    return problems.passes(() -> new RunHistory(lake, pipeline).checkOwner());
   }
 
   @Override

@@ -30,7 +30,6 @@ import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
-import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.functions;
 import org.apache.spark.sql.types.StructType;
 
@@ -58,12 +57,10 @@ public final class RunHistory {
               retries: INT, speculative_copies: INT, copies_won: INT>>>
           """);
 
-  private final SparkSession session;
   private final LakeTable runs;
   private final Pipeline pipeline;
 
-  public RunHistory(SparkSession session, Lake lake, Pipeline pipeline) {
-    this.session = session;
+  public RunHistory(Lake lake, Pipeline pipeline) {
     this.pipeline = pipeline;
     runs = lake.systemTable(TABLE);
   }
@@ -247,7 +244,7 @@ public final class RunHistory {
                     run.published().stream().map(RunHistory::row))
                 .flatMap(rows -> rows)
                 .toList());
-    runs.append(session.createDataFrame(List.of(row), SCHEMA));
+    runs.append(row, SCHEMA);
   }
 
   private static Row row(TableOutcome table, Optional<Instant> sourceMoment) {

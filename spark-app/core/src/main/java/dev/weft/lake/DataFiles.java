@@ -1,17 +1,37 @@
 package dev.weft.lake;
 
+import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.List;
+import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
+import org.apache.hadoop.mapreduce.Job;
+import org.apache.hadoop.mapreduce.TaskAttemptContext;
+import org.apache.hadoop.mapreduce.TaskAttemptID;
+import org.apache.hadoop.mapreduce.task.TaskAttemptContextImpl;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.SparkSession;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.delta.DeltaLog;
+import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddCDCFile;
 import org.apache.spark.sql.delta.actions.AddFile;
+import org.apache.spark.sql.delta.actions.FileAction;
+import org.apache.spark.sql.execution.datasources.OutputWriter;
+import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
+import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
+import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
+import scala.Option;
+import scala.collection.immutable.Map;
+import scala.collection.immutable.Map$;
+import scala.collection.immutable.Seq;
 import scala.jdk.javaapi.CollectionConverters;
 
 /** Parquet files of a table, apart from any version of it. */
@@ -19,9 +39,63 @@ final class DataFiles {
   private DataFiles() {}
 
   static List<AddFile> write(OptimisticTransaction transaction, Dataset<Row> rows) {
-    return CollectionConverters.asJava(transaction.writeFiles(rows)).stream()
-        .map(AddFile.class::cast)
-        .toList();
+    return added(transaction.writeFiles(rows));
+  }
+
+  static List<AddFile> write(
+      OptimisticTransaction transaction, Dataset<Row> rows, long mostRowsPerFile) {
+    SQLConf settings = transaction.spark().sessionState().conf();
+    if (settings.maxRecordsPerFile() > 0 && settings.maxRecordsPerFile() <= mostRowsPerFile) {
+      return write(transaction, rows);
+    }
+    DeltaOptions options =
+        new DeltaOptions(
+            new Map.Map1<>(DeltaOptions.MAX_RECORDS_PER_FILE(), String.valueOf(mostRowsPerFile)),
+            settings);
+    return added(transaction.writeFiles(rows, Option.apply(options)));
+  }
+
+  private static List<AddFile> added(Seq<FileAction> written) {
+    return CollectionConverters.asJava(written).stream().map(AddFile.class::cast).toList();
+  }
+
+  /** On the driver, since the first write job of a process takes a second. */
+  static AddFile writeOne(OptimisticTransaction transaction, Row row, StructType schema) {
+    DeltaLog log = transaction.deltaLog();
+    try {
+      Job job = Job.getInstance(log.newDeltaHadoopConf());
+      OutputWriterFactory writers =
+          new ParquetFileFormat()
+              .prepareWrite(transaction.spark(), job, Map$.MODULE$.empty(), schema);
+      TaskAttemptContext task =
+          new TaskAttemptContextImpl(job.getConfiguration(), new TaskAttemptID());
+      Path file =
+          new Path(log.dataPath(), "part-" + UUID.randomUUID() + writers.getFileExtension(task));
+      OutputWriter writer = writers.newInstance(file.toString(), schema, task);
+      try {
+        writer.write(
+            (InternalRow) CatalystTypeConverters.createToCatalystConverter(schema).apply(row));
+      } finally {
+        writer.close();
+      }
+      FileStatus written = file.getFileSystem(job.getConfiguration()).getFileStatus(file);
+      return new AddFile(
+          file.getName(),
+          Map$.MODULE$.empty(),
+          written.getLen(),
+          written.getModificationTime(),
+          true,
+          "{\"numRecords\":1}",
+          null,
+          null,
+          Option.empty(),
+          Option.empty(),
+          Option.empty(),
+          Option.empty(),
+          Option.empty());
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   /** With their deletion vectors and the change feed's files. */

@@ -215,8 +215,8 @@ public final class LakeTable {
     commit(transaction, List.of(), SaveMode.ErrorIfExists);
   }
 
-  /** Adds a few rows to a table of Weft's own, and now and then folds its small files into one. */
-  public void append(Dataset<Row> rows) {
+  /** Adds a row to a table of Weft's own, and now and then folds its small files into one. */
+  public void append(Row row, StructType schema) {
     OptimisticTransaction transaction = begin();
     TableVersion stored = new TableVersion(session, transaction.snapshot(), place);
     List<AddFile> small =
@@ -225,8 +225,9 @@ public final class LakeTable {
             .toList();
     List<Action> actions = new ArrayList<>();
     if (small.size() < MergeWriter.SMALL_FILES_TO_FOLD) {
-      actions.addAll(DataFiles.write(transaction, rows));
+      actions.add(DataFiles.writeOne(transaction, row, schema));
     } else {
+      Dataset<Row> rows = session.createDataFrame(List.of(row), schema);
       actions.addAll(
           DataFiles.write(transaction, stored.rowsOf(small).unionByName(rows).coalesce(1)));
       small.forEach(file -> actions.add(file.remove()));

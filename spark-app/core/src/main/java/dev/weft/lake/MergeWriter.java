@@ -2,7 +2,6 @@ package dev.weft.lake;
 
 import static java.util.Objects.requireNonNull;
 import static java.util.stream.Collectors.toMap;
-import static java.util.stream.Collectors.toSet;
 import static org.apache.spark.sql.functions.when;
 
 import dev.weft.spark.Staging;
@@ -39,6 +38,9 @@ final class MergeWriter {
   private static final long ROWS_PER_TASK = 125_000;
   private static final long MOST_ROWS_OF_SMALL_FILE = 50_000;
   private static final long MOST_BYTES_OF_SMALL_FILE = 8L << 20;
+  // Rows near those that changed are likely to change next, and in smaller files that costs less.
+  private static final long ROWS_PER_FILE_OF_HOT_SPOT = 62_500;
+  private static final int PARTS_THAT_ARE_NO_HOT_SPOT = 4;
   static final int SMALL_FILES_TO_FOLD = 8;
   private static final long FEWEST_COPIED_ROWS_WORTH_A_NOTE = 100_000;
   private static final int CHARACTERS_IN_STATISTICS = 32;
@@ -73,14 +75,9 @@ final class MergeWriter {
   }
 
   private List<AddFile> touchedFiles() {
-    if (merge.counts().total() == merge.counts().inserted()) {
-      return List.of();
-    }
-    Set<String> names =
-        oldAddresses.select(TableVersion.FILE).distinct().collectAsList().stream()
-            .map(row -> nameOf(row.getString(0)))
-            .collect(toSet());
-    return stored.files().stream().filter(file -> names.contains(nameOf(file.path()))).toList();
+    return stored.files().stream()
+        .filter(file -> merge.files().contains(nameOf(file.path())))
+        .toList();
   }
 
   /** Small files once there are several, and files that are mostly deleted. */
@@ -136,7 +133,12 @@ final class MergeWriter {
               .union(rows);
     }
     int tasks = tasksToWrite(TableVersion.rowsIn(rewritten) + newRows);
-    actions.addAll(CollectionConverters.asJava(transaction.writeFiles(rows.coalesce(tasks))));
+    boolean isHotSpot =
+        TableVersion.rowsIn(rewritten) * PARTS_THAT_ARE_NO_HOT_SPOT < stored.rowCount();
+    actions.addAll(
+        isHotSpot
+            ? DataFiles.write(transaction, rows.coalesce(tasks), ROWS_PER_FILE_OF_HOT_SPOT)
+            : DataFiles.write(transaction, rows.coalesce(tasks)));
     return actions;
   }
 
@@ -201,7 +203,7 @@ final class MergeWriter {
   }
 
   // Delta names each file by a UUID, and the folders are spelt in several ways.
-  private static String nameOf(String path) {
+  static String nameOf(String path) {
     return path.substring(path.lastIndexOf('/') + 1);
   }
 }

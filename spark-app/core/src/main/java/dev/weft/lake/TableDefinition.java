@@ -19,6 +19,9 @@ import scala.jdk.javaapi.CollectionConverters;
  * token.
  */
 record TableDefinition(OptimisticTransaction transaction, Fence fence) {
+  // A checkpoint costs more than a small merge, and Delta writes one at every tenth commit.
+  private static final int FEWEST_COMMITS_PER_CHECKPOINT = 30;
+
   /** Keeps the table's identity, and the properties that others gave it. */
   void define(
       StructType schema,
@@ -29,6 +32,7 @@ record TableDefinition(OptimisticTransaction transaction, Fence fence) {
     Map<String, String> properties =
         new HashMap<>(CollectionConverters.asJava(transaction.metadata().configuration()));
     properties.putAll(own);
+    properties.putIfAbsent("delta.checkpointInterval", String.valueOf(commitsPerCheckpoint()));
     Statistics.choose(schema, key, properties);
     if (schema.existsRecursively(type -> type instanceof TimestampNTZType)) {
       properties.put("delta.feature.timestampNtz", "supported");
@@ -48,6 +52,12 @@ record TableDefinition(OptimisticTransaction transaction, Fence fence) {
         description.orElse(null),
         CollectionConverters.asScala(List.<String>of()).toSeq(),
         properties);
+  }
+
+  /** Tables that change together would otherwise all write theirs in the same run. */
+  private int commitsPerCheckpoint() {
+    int name = transaction.deltaLog().dataPath().getName().hashCode();
+    return FEWEST_COMMITS_PER_CHECKPOINT + Math.floorMod(name, FEWEST_COMMITS_PER_CHECKPOINT);
   }
 
   void setMetadata(

@@ -209,11 +209,7 @@ public final class TableVersion {
   }
 
   Dataset<Row> rowsOf(List<AddFile> some) {
-    SparkSession.setActiveSession(session);
-    return snapshot
-        .deltaLog()
-        .createDataFrame(
-            snapshot, CollectionConverters.asScala(some).toSeq(), false, Option.empty());
+    return ListedFiles.read(session, snapshot, some);
   }
 
   private Dataset<Row> withAddresses(Dataset<Row> delta) {

@@ -2,6 +2,7 @@ package dev.weft.lake;
 
 import dev.weft.spark.Staging;
 import dev.weft.transform.Difference;
+import java.util.Set;
 import java.util.function.Consumer;
 import java.util.function.Supplier;
 import org.apache.spark.sql.Dataset;
@@ -21,11 +22,22 @@ public sealed interface Write {
   /**
    * Only the rows that differ.
    *
-   * @param difference a {@link Difference} from rows of {@link TableVersion#rowsWithAddresses}
+   * @param files the names of those that hold its old rows
    * @param notes hears when the merge was costly
    */
-  record Merge(Staging.Staged difference, Difference.Counts counts, Consumer<String> notes)
-      implements Write {}
+  record Merge(
+      Staging.Staged difference,
+      Difference.Counts counts,
+      Set<String> files,
+      Consumer<String> notes)
+      implements Write {
+    /** Takes a {@link Difference} from rows of {@link TableVersion#rowsWithAddresses}. */
+    public static Merge of(Dataset<Row> difference, Staging staging, Consumer<String> notes) {
+      Footprint footprint = new Footprint(difference.schema());
+      Staging.Staged staged = staging.keep(difference, footprint);
+      return new Merge(staged, footprint.counts(), footprint.files(), notes);
+    }
+  }
 
   /** The bookkeeping and the settings alone. */
   record NoRows() implements Write {}

@@ -104,7 +104,7 @@ final class KpiBasis {
         + table.joins().stream().map(join -> ", joined to " + join.table()).collect(joining())
         + table
             .where()
-            .map(text -> ", where " + StringUtils.normalizeSpace(text.value()))
+            .map(text -> ", where " + StringUtils.normalizeSpace(text.value().replace("\n)", ")")))
             .orElse("");
   }
 

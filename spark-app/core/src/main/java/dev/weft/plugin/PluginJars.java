@@ -109,7 +109,7 @@ final class PluginJars {
   /** The built-in plugins of a kind, then those of the jars. */
   <T extends Plugin> List<T> load(Class<T> kind, ClassLoader loader) {
     List<T> all = new ArrayList<>();
-    ServiceLoader.load(kind, loader.getParent()).forEach(all::add);
+    ServiceLoader.load(kind, PluginJars.class.getClassLoader()).forEach(all::add);
     for (Service service :
         services.stream().filter(found -> found.kind().equals(kind.getName())).toList()) {
       try {

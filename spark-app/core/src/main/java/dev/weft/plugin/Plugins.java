@@ -73,9 +73,12 @@ public record Plugins(
                 .toList(),
             problems);
     List<Path> jars = Stream.concat(found.jars().stream(), connectors.stream()).toList();
+    // Spark compiles its generated code anew for each loader.
+    ClassLoader own = Plugins.class.getClassLoader();
     ClassLoader loader =
-        new URLClassLoader(
-            jars.stream().map(Plugins::url).toArray(URL[]::new), Plugins.class.getClassLoader());
+        jars.isEmpty()
+            ? own
+            : new URLClassLoader(jars.stream().map(Plugins::url).toArray(URL[]::new), own);
     return new Plugins(
         jars,
         loader,

@@ -16,6 +16,7 @@ import dev.weft.messages.Carryover;
 import dev.weft.messages.Decoding;
 import dev.weft.messages.MessageExtractor;
 import dev.weft.messages.QueueState;
+import dev.weft.messages.Repeats;
 import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Failure;
 import dev.weft.pipeline.Messages;
@@ -221,7 +222,8 @@ final class MessageUpdate {
     Dataset<Row> good = all.rows().where(functions.not(isBad));
     long count = all.count() - bad.count();
     if (decoding.latestBy().isEmpty() && batch.mayRepeat() && known.isPresent() && count > 0) {
-      Staging.Staged repeats = repeatsAmong(new Staging.Staged(good, count), known.get(), staging);
+      Staging.Staged repeats =
+          Repeats.among(new Staging.Staged(good, count), known.get().rows(), staging);
       if (repeats.count() > 0) {
         takenForRepeats += repeats.rows().where(col(Messages.ID).contains("+")).count();
         good = good.join(KeySet.broadcastIfFew(repeats), Messages.ID, "left_anti");
@@ -237,42 +239,6 @@ final class MessageUpdate {
       commit(write, batch.position());
     }
     taken += all.count();
-  }
-
-  /** The table's ids stream past those of the batch, and are never shuffled. */
-  private static Staging.Staged repeatsAmong(
-      Staging.Staged batch, TableVersion known, Staging staging) {
-    Column id = col(Messages.ID);
-    Column identity =
-        functions.when(id.contains("+"), functions.substring_index(id, "+", 1)).otherwise(id);
-    Dataset<Row> doubtful = batch.rows().where(col(Decoding.MAY_REPEAT));
-    // Repeats are rare, and numbers are much cheaper to broadcast and to look up than texts.
-    Dataset<Row> hashes = doubtful.select(functions.xxhash64(identity).as("hash"));
-    Staging.Staged alike =
-        staging.keep(
-            known
-                .rows()
-                .select(identity.as("identity"))
-                .join(
-                    KeySet.broadcastIfFew(new Staging.Staged(hashes, batch.count())),
-                    functions.xxhash64(col("identity")).equalTo(col("hash")),
-                    "left_semi"));
-    // Of messages with the same bytes and no id, no more can be repeats than are stored.
-    return alike.count() == 0
-        ? alike
-        : staging.keep(
-            alike
-                .rows()
-                .join(doubtful.select(identity.as("identity"), id), "identity")
-                .groupBy("identity", Messages.ID)
-                .count()
-                .withColumn(
-                    RANK,
-                    functions
-                        .row_number()
-                        .over(Window.partitionBy("identity").orderBy(Messages.ID)))
-                .where(col(RANK).leq(col("count")))
-                .select(Messages.ID));
   }
 
   private Write writeOf(Dataset<Row> rows, long count, Staging staging) {

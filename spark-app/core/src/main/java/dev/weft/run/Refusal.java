@@ -14,24 +14,23 @@ import java.time.Instant;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
-import org.apache.spark.sql.SparkSession;
 
 /** A scheduler's run that could not start. Without a record, its tables would pass for healthy. */
 public record Refusal(String runId, List<String> only, String reason) {
   /** Gives false for a lake that no run has begun, which is left untouched. */
-  public boolean record(SparkSession session, Pipeline pipeline, Lake lake) {
+  public boolean record(Pipeline pipeline, Lake lake) {
     if (lake.systemTable(RunHistory.TABLE).latest().isEmpty()) {
       return false;
     }
     try (Lease lease =
         lake.turn()
             .take(runId, List.of(Lake.folderOfSystemTable(RunHistory.TABLE)), new Cancellation())) {
-      return record(session, pipeline, lease);
+      return record(pipeline, lease);
     }
   }
 
   /** The same for a process that holds the lease. */
-  public boolean record(SparkSession session, Pipeline pipeline, Lease lease) {
+  public boolean record(Pipeline pipeline, Lease lease) {
     if (lease.lake().systemTable(RunHistory.TABLE).latest().isEmpty()) {
       return false;
     }
@@ -43,7 +42,7 @@ public record Refusal(String runId, List<String> only, String reason) {
                     Step.skipped(
                         table, selected.contains(table.name()) ? reason : RunHistory.NOT_SELECTED))
             .toList();
-    new RunHistory(session, lease.lake(), pipeline)
+    new RunHistory(lease.lake(), pipeline)
         .record(
             new RunOutcome(
                 runId,

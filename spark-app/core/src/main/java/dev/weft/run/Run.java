@@ -44,7 +44,6 @@ public final class Run {
 
   private final String id;
   private final Lease lease;
-  private final SparkSession session;
   private final Pipeline pipeline;
   private final Lake lake;
   private final Listeners listeners;
@@ -63,7 +62,6 @@ public final class Run {
       Lease lease,
       List<RunListener> listeners,
       Cancellation cancellation) {
-    this.session = session;
     this.pipeline = pipeline;
     this.lease = lease;
     id = lease.runId();
@@ -107,7 +105,7 @@ public final class Run {
       RunOptions options,
       Predicate<RunOutcome> isRecorded) {
     Plan plan = first.plan();
-    RunHistory history = new RunHistory(session, lake, pipeline);
+    RunHistory history = new RunHistory(lake, pipeline);
     history.claimLake(lease.attemptId());
     listeners.on(
         new RunEvent.RunStarted(

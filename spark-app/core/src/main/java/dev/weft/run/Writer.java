@@ -53,11 +53,7 @@ final class Writer {
   /** Finds what must be written to put these rows in place of the stored ones of a region. */
   Write.Merge compare(Region region, Dataset<Row> rows, Staging staging, Consumer<String> notes) {
     Dataset<Row> old = region.inside(table.openRows(stored.orElseThrow().rowsWithAddresses()));
-    Staging.Staged difference = staging.keep(Difference.exact(old, rows, table.key()));
-    return new Write.Merge(
-        difference,
-        difference.count() == 0 ? Difference.Counts.NONE : Difference.Counts.of(difference.rows()),
-        notes);
+    return Write.Merge.of(Difference.exact(old, rows, table.key()), staging, notes);
   }
 
   /** Whether a commit of no rows would record anything new. */

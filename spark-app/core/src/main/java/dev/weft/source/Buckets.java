@@ -164,6 +164,10 @@ final class Buckets {
               .collect(toMap(bucket -> (int) bucket.getLong(0), bucket -> bucket));
     }
 
+    long rows() {
+      return byBucket.keySet().stream().mapToLong(this::rows).sum();
+    }
+
     long rows(int bucket) {
       return Optional.ofNullable(byBucket.get(bucket)).map(found -> found.getLong(1)).orElse(0L);
     }

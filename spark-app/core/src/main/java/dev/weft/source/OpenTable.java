@@ -113,6 +113,19 @@ record OpenTable(
         holdsOneMoment);
   }
 
+  /** For a condition that an index answers with few rows, which each split would look up anew. */
+  OpenTable unsplit() {
+    return new OpenTable(
+        session,
+        endpoint,
+        table,
+        List.of(SourceTable.EVERY_ROW),
+        snapshot,
+        gate,
+        patience,
+        holdsOneMoment);
+  }
+
   /** Just the rows that meet a condition. */
   OpenTable where(Fragment condition) {
     return new OpenTable(

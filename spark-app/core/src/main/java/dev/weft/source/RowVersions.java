@@ -21,6 +21,7 @@ final class RowVersions implements ChangeFinder {
   private static final int MOST_BUCKETS = 65_536;
   private static final long FEWEST_ROWS_TO_READ_ALL = 10_000;
   private static final long FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY = 20;
+  private static final long MOST_ROWS_OF_ONE_LOOKUP = 500_000;
   // Rows keep 32 bits of a transaction's number, which can be compared across half of that range.
   private static final long MOST_TRANSACTIONS = 1L << 30;
 
@@ -115,7 +116,9 @@ final class RowVersions implements ChangeFinder {
     Buckets.Choice differing = buckets.where(bucket -> found.gone(bucket) != 0);
     Buckets.Span span = found.here().spanOf(differing);
     Dataset<Row> staying =
-        source.keys(span.inSource().plus(" AND NOT " + isNew + " AND ").plus(differing.inSource()));
+        found
+            .source()
+            .keys(span.inSource().plus(" AND NOT " + isNew + " AND ").plus(differing.inSource()));
     return some(
         differing
             .rowsOf(copy.where(span.inLake()))
@@ -127,7 +130,7 @@ final class RowVersions implements ChangeFinder {
 
   /** By bucket, all rows and the new ones in the source, and those in the lake. */
   @SuppressWarnings("ArrayRecordComponent")
-  private record Tallies(long[][] there, Buckets.Census here) {
+  private record Tallies(OpenTable source, long[][] there, Buckets.Census here) {
     long gone(int bucket) {
       return here.rows(bucket) - (there[0][bucket] - there[1][bucket]);
     }
@@ -135,9 +138,12 @@ final class RowVersions implements ChangeFinder {
 
   private Tallies tally(
       Buckets buckets, Buckets.Span span, List<String> counts, Dataset<Row> copy) {
-    return new Tallies(
-        source.where(span.inSource()).tally(buckets, counts),
-        buckets.census(copy.where(span.inLake())));
+    Buckets.Census here = buckets.census(copy.where(span.inLake()));
+    OpenTable asked =
+        span.equals(Buckets.Span.ALL) || here.rows() > MOST_ROWS_OF_ONE_LOOKUP
+            ? source
+            : source.unsplit();
+    return new Tallies(asked, asked.where(span.inSource()).tally(buckets, counts), here);
   }
 
   private static SourceChanges some(Dataset<Row> replaced, Extractor.Extract rows, long rowsAfter) {

@@ -81,10 +81,8 @@ public final class Sessions {
     if (running.isDefined()) {
       return running.get();
     }
-    SparkSession.Builder builder = SparkSession.builder();
-    settings.forEach(builder::config);
     try {
-      return builder.getOrCreate();
+      return Startup.session(settings);
     } catch (Exception e) {
       throw new Failure(
           new Place(pipeline.file().toString(), 0, "spark"),

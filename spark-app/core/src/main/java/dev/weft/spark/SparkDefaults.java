@@ -58,26 +58,20 @@ public final class SparkDefaults {
   static Map<String, String> forOneMachine() {
     int cores = Runtime.getRuntime().availableProcessors();
     long broadcastBytes = Math.min(Runtime.getRuntime().maxMemory() / 24, 512 * MIB);
-    return Map.of(
-        "spark.master",
-        "local[" + cores + "]",
-        "spark.driver.host",
-        "127.0.0.1",
-        "spark.driver.bindAddress",
-        "127.0.0.1",
-        "spark.ui.enabled",
-        "false",
-        // Spark keeps what its UI would show, even without one.
-        "spark.sql.ui.retainedExecutions",
-        "10",
-        "spark.ui.retainedJobs",
-        "50",
-        "spark.ui.retainedStages",
-        "50",
-        "spark.sql.shuffle.partitions",
-        String.valueOf(Math.max(16, 4 * cores)),
-        BROADCAST_BYTES,
-        String.valueOf(broadcastBytes));
+    Map<String, String> settings = new HashMap<>();
+    settings.put("spark.master", "local[" + cores + "]");
+    settings.put("spark.driver.host", "127.0.0.1");
+    settings.put("spark.driver.bindAddress", "127.0.0.1");
+    settings.put("spark.plugins", SharedCode.class.getName());
+    settings.put("spark.ui.enabled", "false");
+    // Spark writes and keeps what its UI would show, even without one.
+    settings.put("spark.sql.ui.explainMode", "simple");
+    settings.put("spark.sql.ui.retainedExecutions", "10");
+    settings.put("spark.ui.retainedJobs", "50");
+    settings.put("spark.ui.retainedStages", "50");
+    settings.put("spark.sql.shuffle.partitions", String.valueOf(Math.max(16, 4 * cores)));
+    settings.put(BROADCAST_BYTES, String.valueOf(broadcastBytes));
+    return settings;
   }
 
   /** What Weft's own code relies on, and so cannot be changed. */

@@ -1,9 +1,12 @@
 package dev.weft.spark;
 
+import java.io.Serializable;
+import java.util.Iterator;
 import java.util.List;
 import java.util.concurrent.CopyOnWriteArrayList;
 import org.apache.spark.SparkThrowable;
 import org.apache.spark.api.java.JavaRDD;
+import org.apache.spark.api.java.function.FlatMapFunction;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.catalyst.InternalRow;
@@ -27,7 +30,19 @@ public final class Staging implements AutoCloseable {
   /** Rows that are computed already. */
   public record Staged(Dataset<Row> rows, long count) {}
 
+  /** Learns something of rows while they are staged, which spares a job. It must stay small. */
+  public interface Gauge<G extends Gauge<G>> extends Serializable {
+    void add(InternalRow row);
+
+    void addAll(G other);
+  }
+
   public Staged keep(Dataset<Row> rows) {
+    return keep(rows, new Size());
+  }
+
+  /** {@code gauge} must be empty, and has then seen all rows. */
+  public <G extends Gauge<G>> Staged keep(Dataset<Row> rows, G gauge) {
     JavaRDD<InternalRow> kept =
         rows.queryExecution()
             .toRdd()
@@ -36,12 +51,12 @@ public final class Staging implements AutoCloseable {
             .persist(StorageLevel.MEMORY_AND_DISK());
     kept.rdd().localCheckpoint();
     held.add(kept);
-    long[] size =
-        kept.aggregate(
-            new long[2],
-            Staging::addRow,
-            (one, other) -> new long[] {one[0] + other[0], one[1] + other[1]});
-    long count = size[0];
+    Size size = new Size();
+    for (Reading<G> part : kept.mapPartitions(new Reading<>(new Size(), gauge)).collect()) {
+      size.addAll(part.size());
+      gauge.addAll(part.gauge());
+    }
+    long count = size.rows;
     org.apache.spark.sql.classic.SparkSession session =
         (org.apache.spark.sql.classic.SparkSession) rows.sparkSession();
     LogicalRDD plain =
@@ -52,7 +67,7 @@ public final class Staging implements AutoCloseable {
                 .logicalPlan();
     Statistics known =
         new Statistics(
-            BigInt.apply(size[1] + 1), Option.empty(), Statistics.apply$default$3(), false);
+            BigInt.apply(size.bytes + 1), Option.empty(), Statistics.apply$default$3(), false);
     LogicalRDD sized =
         new LogicalRDD(
             plain.output(),
@@ -68,11 +83,38 @@ public final class Staging implements AutoCloseable {
         inOneTaskIfFew(org.apache.spark.sql.classic.Dataset.ofRows(session, sized), count), count);
   }
 
-  /** Counts rows and their bytes. A row of another form is taken for too large to broadcast. */
-  private static long[] addRow(long[] size, InternalRow row) {
-    size[0]++;
-    size[1] += row instanceof UnsafeRow packed ? packed.getSizeInBytes() : Integer.MAX_VALUE;
-    return size;
+  /** Each task has a copy of its own. */
+  private record Reading<G extends Gauge<G>>(Size size, G gauge)
+      implements FlatMapFunction<Iterator<InternalRow>, Reading<G>> {
+    @Override
+    public Iterator<Reading<G>> call(Iterator<InternalRow> rows) {
+      rows.forEachRemaining(
+          row -> {
+            size.add(row);
+            gauge.add(row);
+          });
+      return List.of(this).iterator();
+    }
+  }
+
+  private static final class Size implements Gauge<Size> {
+    private static final long serialVersionUID = 1L;
+
+    private long rows;
+    private long bytes;
+
+    /** A row of another form is taken for too large to broadcast. */
+    @Override
+    public void add(InternalRow row) {
+      rows++;
+      bytes += row instanceof UnsafeRow packed ? packed.getSizeInBytes() : Integer.MAX_VALUE;
+    }
+
+    @Override
+    public void addAll(Size other) {
+      rows += other.rows;
+      bytes += other.bytes;
+    }
   }
 
   /** Spark groups and joins the rows of one task without a shuffle, which would cost a job each. */

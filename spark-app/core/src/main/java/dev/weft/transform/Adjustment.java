@@ -160,7 +160,7 @@ public final class Adjustment {
         staging
             .keep(
                 touched
-                    .restrict(table.detail().values(inputs, note -> {}), pair)
+                    .restrictByLastFirst(table.detail().values(inputs, note -> {}), pair)
                     .select(inputColumns()))
             .rows();
     return new Change.Net(Change.Net.of(added, now.union(removed), staging).added(), now);

@@ -51,15 +51,14 @@ final class JoinChain {
   }
 
   /** Those of the rows that reach a step which match one of these rows of its table. */
-  Dataset<Row> meeting(Staging.Staged some, JoinStep step, List<JoinStep> earlierSteps) {
+  Dataset<Row> meeting(
+      Staging.Staged some, JoinStep step, List<JoinStep> earlierSteps, Staging staging) {
     JoinCondition on = step.condition();
     Dataset<Row> rows = entering(step, earlierSteps);
     if (fromRowCount > FEWEST_ROWS_TO_NARROW && !on.keys().isEmpty()) {
       rows =
-          KeySet.inRangeOf(
-              some.rows().select(Columns.array(on.joinedKeys())),
-              rows,
-              Columns.array(on.earlierKeys()));
+          Ranges.of(some.rows().select(Columns.array(on.joinedKeys())), staging)
+              .within(rows, Columns.array(on.earlierKeys()));
     }
     return rows.join(KeySet.broadcastIfFew(some), on.whole(), "left_semi");
   }

@@ -84,7 +84,9 @@ public record JoinDerivation(
         if (images.count() > 0) {
           keys =
               keys.union(
-                  chain.meeting(images, step, joins.subList(0, index)).select(anchorColumns()));
+                  chain
+                      .meeting(images, step, joins.subList(0, index), staging)
+                      .select(anchorColumns()));
         }
       }
     }

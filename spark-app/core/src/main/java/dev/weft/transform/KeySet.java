@@ -4,20 +4,11 @@ import static org.apache.spark.sql.functions.broadcast;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.weft.spark.Staging;
-import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataType;
-import org.apache.spark.sql.types.DatetimeType;
-import org.apache.spark.sql.types.DecimalType;
-import org.apache.spark.sql.types.IntegralType;
-import org.apache.spark.sql.types.StringType;
-import org.apache.spark.sql.types.StructField;
-import org.jspecify.annotations.Nullable;
 
 /**
  * A set of values of some columns, in which NULL equals NULL. Of no columns, it stands for all rows
@@ -27,22 +18,20 @@ public final class KeySet {
   private static final long MOST_BROADCAST = 1_000_000;
 
   private final Staging.Staged values;
-  private final List<Bounds> bounds;
+  private final Ranges ranges;
 
-  private record Bounds(@Nullable Object least, @Nullable Object greatest, boolean hasNull) {}
-
-  private KeySet(Staging.Staged values, List<Bounds> bounds) {
+  private KeySet(Staging.Staged values, Ranges ranges) {
     this.values = values;
-    this.bounds = bounds;
+    this.ranges = ranges;
   }
 
   /** The distinct rows of {@code keys}, whose columns count by position. */
   public static KeySet of(Dataset<Row> keys, Staging staging) {
     String[] names = names(keys.columns().length);
-    Staging.Staged values =
-        staging.keep(names.length == 0 ? keys.limit(1) : keys.toDF(names).distinct());
+    Ranges ranges = new Ranges(keys.schema());
     return new KeySet(
-        values, values.count() == 0 || names.length == 0 ? List.of() : boundsOf(values.rows()));
+        staging.keep(names.length == 0 ? keys.limit(1) : keys.toDF(names).distinct(), ranges),
+        ranges);
   }
 
   public long size() {
@@ -62,43 +51,30 @@ public final class KeySet {
     if (isEmpty() || key.length == 0) {
       return rows.where(lit(!isEmpty()));
     }
-    Column matches =
-        Columns.allOf(
-            IntStream.range(0, key.length)
-                .mapToObj(
-                    index ->
-                        bounds.get(index).hasNull()
-                            ? key[index].eqNullSafe(Columns.named(name(index)))
-                            : key[index].equalTo(Columns.named(name(index)))));
-    return within(rows, bounds, key).join(broadcastIfFew(values), matches, "left_semi");
+    return semiJoin(ranges.within(rows, key), key);
   }
 
-  /**
-   * At least those rows whose {@code key} equals a row of {@code values}, whose columns count by
-   * position.
-   */
-  static Dataset<Row> inRangeOf(Dataset<Row> values, Dataset<Row> rows, Column... key) {
-    return within(rows, boundsOf(values.toDF(names(key.length))), key);
+  /** The same for a pass over many rows, of which the last column alone rules out most. */
+  Dataset<Row> restrictByLastFirst(Dataset<Row> rows, Column... key) {
+    int last = key.length - 1;
+    return isEmpty() || last == 0
+        ? restrict(rows, key)
+        : semiJoin(
+            rows.join(
+                broadcastIfFew(values).select(name(last)), matches(last, key[last]), "left_semi"),
+            key);
   }
 
-  // Delta and Parquet skip files and pages by a range, and not by a join.
-  private static Dataset<Row> within(Dataset<Row> rows, List<Bounds> bounds, Column... key) {
-    Column inBounds = lit(true);
-    for (int index = 0; index < key.length; index++) {
-      Bounds range = bounds.get(index);
-      if (range.least() instanceof String
-          ? isPlainText(rows.select(key[index]).schema().apply(0).dataType())
-          : range.least() != null) {
-        Column between = key[index].between(range.least(), range.greatest());
-        inBounds = inBounds.and(range.hasNull() ? between.or(key[index].isNull()) : between);
-      }
-    }
-    return rows.where(inBounds);
+  private Dataset<Row> semiJoin(Dataset<Row> rows, Column... key) {
+    return rows.join(
+        broadcastIfFew(values),
+        Columns.allOf(IntStream.range(0, key.length).mapToObj(index -> matches(index, key[index]))),
+        "left_semi");
   }
 
-  /** Text with a collation has another order. */
-  private static boolean isPlainText(DataType type) {
-    return type instanceof StringType text && text.isUTF8BinaryCollation();
+  private Column matches(int index, Column value) {
+    Column own = Columns.named(name(index));
+    return ranges.hasNull(index) ? value.eqNullSafe(own) : value.equalTo(own);
   }
 
   /** The rows that {@link #restrict} leaves out. */
@@ -128,33 +104,6 @@ public final class KeySet {
   /** Spark's own limit is too low for keys, which would then cost a shuffle of the whole table. */
   public static Dataset<Row> broadcastIfFew(Staging.Staged staged) {
     return staged.count() <= MOST_BROADCAST ? broadcast(staged.rows()) : staged.rows();
-  }
-
-  private static List<Bounds> boundsOf(Dataset<Row> values) {
-    List<Column> figures = new ArrayList<>();
-    for (StructField field : values.schema().fields()) {
-      Column value = Columns.named(field.name());
-      Column ordered = hasReliableRanges(field.dataType()) ? value : lit(null);
-      figures.addAll(
-          List.of(functions.min(ordered), functions.max(ordered), functions.max(value.isNull())));
-    }
-    Row found = values.coalesce(1).select(Columns.array(figures)).first();
-    return IntStream.range(0, values.columns().length)
-        .mapToObj(
-            index ->
-                new Bounds(
-                    found.get(3 * index),
-                    found.get(3 * index + 1),
-                    found.getBoolean(3 * index + 2)))
-        .toList();
-  }
-
-  // NaN and -0.0 are ordered differently in Spark and in a file's statistics.
-  private static boolean hasReliableRanges(DataType type) {
-    return type instanceof IntegralType
-        || type instanceof DecimalType
-        || isPlainText(type)
-        || type instanceof DatetimeType;
   }
 
   private static String name(int index) {

@@ -8,6 +8,8 @@ import dev.weft.testing.Project;
 import java.nio.file.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
+import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 import org.junit.jupiter.params.ParameterizedTest;
 import org.junit.jupiter.params.provider.ValueSource;
@@ -60,5 +62,32 @@ class FileOrderTest {
     assertThat(wide.where("id > 19800").select("_metadata.file_path").distinct().count())
         .isBetween(1L, 2L);
     assertThat(wide.inputFiles().length).isGreaterThanOrEqualTo(18);
+  }
+
+  @Test
+  void whereRowsChangeTheFilesGetSmaller() {
+    Database database =
+        Database.postgres()
+            .execute(
+                "CREATE TABLE lines AS SELECT n AS id, 1 AS units FROM generate_series(1, 1100000)"
+                    + " n",
+                "ALTER TABLE lines ADD PRIMARY KEY (id)");
+    Project project =
+        new Project(folder).define(database, "bronze.lines { source = db, table = lines }").run();
+    database.execute("UPDATE lines SET units = 2 WHERE id = 100; DELETE FROM lines WHERE id = 90");
+    project.run();
+
+    Dataset<Row> lines = project.table("bronze/lines");
+    Cells.assertSame(
+        lines.selectExpr("count(*)", "sum(id * bigint(units))"),
+        database.rows("SELECT count(*), sum(id * units) FROM lines"));
+    assertThat(
+            Cells.lines(
+                lines
+                    .groupBy("_metadata.file_path")
+                    .agg(functions.min("id").as("first"), functions.count("id").as("size"))
+                    .where("first = 1")
+                    .select("size")))
+        .containsExactly("62500");
   }
 }

@@ -13,9 +13,11 @@ import java.nio.file.Path;
 import java.util.Map;
 import org.apache.commons.io.FileUtils;
 import org.apache.spark.sql.Encoders;
+import org.apache.spark.sql.delta.DeltaLog;
 import org.junit.jupiter.api.BeforeEach;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import scala.Option;
 
 /** What makes a run rebuild, merge or rest, and what plan and verify say of it. */
 class RefreshTest {
@@ -162,7 +164,12 @@ class RefreshTest {
         .hasSize(11)
         .doesNotHaveDuplicates();
 
-    // Delta wrote a checkpoint at version 10, and may now clean up what is before it.
+    // After a checkpoint, Delta may clean up what is before it.
+    DeltaLog log =
+        DeltaLog.forTable(
+            SharedSpark.SESSION,
+            new org.apache.hadoop.fs.Path(project.pathOf("bronze/lines").toString()));
+    log.checkpoint(log.update(false, Option.empty(), Option.empty()), Option.empty());
     for (File file :
         project
             .pathOf("bronze/lines/_delta_log")

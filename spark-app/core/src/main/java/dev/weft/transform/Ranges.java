@@ -1,0 +1,119 @@
+package dev.weft.transform;
+
+import static org.apache.spark.sql.functions.lit;
+
+import dev.weft.spark.Staging;
+import java.util.Arrays;
+import java.util.stream.IntStream;
+import org.apache.spark.sql.Column;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.CatalystTypeConverters;
+import org.apache.spark.sql.catalyst.InternalRow;
+import org.apache.spark.sql.catalyst.util.TypeUtils;
+import org.apache.spark.sql.types.DataType;
+import org.apache.spark.sql.types.DatetimeType;
+import org.apache.spark.sql.types.DecimalType;
+import org.apache.spark.sql.types.IntegralType;
+import org.apache.spark.sql.types.StringType;
+import org.apache.spark.sql.types.StructField;
+import org.apache.spark.sql.types.StructType;
+import org.jspecify.annotations.Nullable;
+import scala.math.Ordering;
+
+/**
+ * The least and the greatest value of each column of some rows. Delta and Parquet skip files and
+ * pages by a range, and not by a join.
+ */
+final class Ranges implements Staging.Gauge<Ranges> {
+  private static final long serialVersionUID = 1L;
+
+  private final DataType[] types;
+  private final @Nullable Object[] least;
+  private final @Nullable Object[] greatest;
+  private final boolean[] hasNull;
+
+  Ranges(StructType schema) {
+    types = Arrays.stream(schema.fields()).map(StructField::dataType).toArray(DataType[]::new);
+    least = new Object[types.length];
+    greatest = new Object[types.length];
+    hasNull = new boolean[types.length];
+  }
+
+  static Ranges of(Dataset<Row> values, Staging staging) {
+    Ranges ranges = new Ranges(values.schema());
+    staging.keep(values, ranges);
+    return ranges;
+  }
+
+  @Override
+  public void add(InternalRow row) {
+    for (int index = 0; index < types.length; index++) {
+      if (row.isNullAt(index)) {
+        hasNull[index] = true;
+      } else if (isReliable(types[index])) {
+        widen(index, row.get(index, types[index]));
+      }
+    }
+  }
+
+  @Override
+  public void addAll(Ranges other) {
+    for (int index = 0; index < types.length; index++) {
+      hasNull[index] |= other.hasNull[index];
+      widen(index, other.least[index]);
+      widen(index, other.greatest[index]);
+    }
+  }
+
+  private void widen(int index, @Nullable Object value) {
+    if (value == null) {
+      return;
+    }
+    Ordering<Object> order = TypeUtils.getInterpretedOrdering(types[index]);
+    if (least[index] == null || order.lt(value, least[index])) {
+      least[index] = InternalRow.copyValue(value);
+    }
+    if (greatest[index] == null || order.gt(value, greatest[index])) {
+      greatest[index] = InternalRow.copyValue(value);
+    }
+  }
+
+  boolean hasNull(int index) {
+    return hasNull[index];
+  }
+
+  /** At least those rows whose {@code key} equals one of the rows that were seen. */
+  Dataset<Row> within(Dataset<Row> rows, Column... key) {
+    return rows.where(
+        IntStream.range(0, key.length)
+            .filter(index -> least[index] != null)
+            .filter(
+                index ->
+                    !(types[index] instanceof StringType)
+                        || isPlainText(rows.select(key[index]).schema().apply(0).dataType()))
+            .mapToObj(index -> holds(index, key[index]))
+            .reduce(lit(true), Column::and));
+  }
+
+  private Column holds(int index, Column value) {
+    Column between =
+        value.between(
+            CatalystTypeConverters.convertToScala(least[index], types[index]),
+            CatalystTypeConverters.convertToScala(greatest[index], types[index]));
+    return hasNull[index] ? between.or(value.isNull()) : between;
+  }
+
+  // NaN and -0.0 are ordered differently in Spark and in a file's statistics.
+  private static boolean isReliable(DataType type) {
+    return type instanceof IntegralType
+        || type instanceof DecimalType
+        || isPlainText(type)
+        || type instanceof DatetimeType;
+  }
+
+  /** Text with a collation has another order. */
+  private static boolean isPlainText(DataType type) {
+    return type instanceof StringType text && text.isUTF8BinaryCollation();
+  }
+}
