@@ -15,10 +15,15 @@ import java.sql.SQLException;
 import java.sql.Statement;
 import java.util.ArrayList;
 import java.util.List;
+import java.util.Optional;
 import java.util.concurrent.CompletableFuture;
+import java.util.function.Predicate;
 import java.util.stream.Stream;
 import org.apache.commons.io.FileUtils;
 import org.apache.commons.lang3.function.Failable;
+import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Row;
+import org.apache.spark.sql.SaveMode;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.delta.DeltaLog;
 import org.apache.spark.sql.delta.DeltaOperations;
@@ -125,23 +130,52 @@ public final class Replay {
     OptimisticTransaction transaction = log.startTransaction(Option.empty(), Option.empty());
     transaction.updateMetadata(table.metadata(), false);
     List<Action> written = new ArrayList<>();
-    // A file that only got a deletion vector was not written.
-    for (Class<? extends FileAction> kind : List.of(AddFile.class, AddCDCFile.class)) {
-      String[] files =
-          commit.stream()
-              .filter(kind::isInstance)
-              .map(kind::cast)
-              .filter(file -> file.deletionVector() == null)
-              .map(file -> file.absolutePath(table.deltaLog()).toString())
-              .toArray(String[]::new);
-      // Weft writes its run record without a job.
-      if (files.length > 0 && !folder.getParent().endsWith("system")) {
-        written.addAll(
-            CollectionConverters.asJava(
-                transaction.writeFiles(spark.read().schema(table.schema()).parquet(files))));
-      }
+    // Rows that are marked as deleted are first read, for the change feed.
+    rowsOf(table, commit, file -> file instanceof AddFile && file.deletionVector() != null)
+        .ifPresent(
+            marked ->
+                marked
+                    .where("_metadata.row_index % 1000 = 0")
+                    .write()
+                    .format("noop")
+                    .mode(SaveMode.Append)
+                    .save());
+    // Weft writes its run record without a job.
+    if (!folder.getParent().endsWith("system")) {
+      Stream.of(
+              rowsOf(
+                  table, commit, file -> file instanceof AddFile && file.deletionVector() == null),
+              rowsOf(table, commit, AddCDCFile.class::isInstance))
+          .flatMap(Optional::stream)
+          .forEach(
+              rows -> written.addAll(CollectionConverters.asJava(transaction.writeFiles(rows))));
     }
+    // After a manual update, Delta would run jobs to replay its log.
     transaction.commit(
-        CollectionConverters.asScala(written).toSeq(), DeltaOperations.ManualUpdate$.MODULE$);
+        CollectionConverters.asScala(written).toSeq(),
+        new DeltaOperations.Write(
+            SaveMode.Append,
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty(),
+            Option.empty()));
+  }
+
+  private Optional<Dataset<Row>> rowsOf(
+      Snapshot table, List<Action> commit, Predicate<FileAction> chosen) {
+    String[] files =
+        commit.stream()
+            .filter(FileAction.class::isInstance)
+            .map(FileAction.class::cast)
+            .filter(chosen)
+            .map(file -> file.absolutePath(table.deltaLog()).toString())
+            .toArray(String[]::new);
+    return files.length == 0
+        ? Optional.empty()
+        : Optional.of(spark.read().schema(table.schema()).parquet(files));
   }
 }
