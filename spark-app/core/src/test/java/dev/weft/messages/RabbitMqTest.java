@@ -138,7 +138,7 @@ class RabbitMqTest {
     for (int large = 0; large < 200; large++) {
       rabbit.send("twins", null, "{\"n\":1}" + " ".repeat(1_000_000));
     }
-    project.run();
+    assertThat(project.outcomes().get("t")).endsWith("250 messages taken");
     assertThat(project.table("bronze/t").where("n = 1").count()).isEqualTo(200);
   }
 

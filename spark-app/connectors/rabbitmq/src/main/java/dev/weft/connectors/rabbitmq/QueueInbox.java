@@ -8,11 +8,13 @@ import dev.weft.api.connector.Inbox;
 import dev.weft.api.connector.Subscription;
 import java.io.IOException;
 import java.util.ArrayList;
+import java.util.HashSet;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
 import java.util.Optional;
+import java.util.Set;
 import java.util.concurrent.CompletableFuture;
 import java.util.concurrent.CompletionException;
 import java.util.concurrent.TimeoutException;
@@ -37,6 +39,8 @@ final class QueueInbox implements Inbox {
   private final AtomicLong unacknowledged = new AtomicLong();
   private final Surplus surplus = new Surplus();
   private final Map<String, Long> left = new LinkedHashMap<>();
+  // Nothing tells when messages that were given back are in their queue again.
+  private final Set<String> undercounted = new HashSet<>();
   private Optional<CompletableFuture<Load>> ahead = Optional.empty();
   private Optional<Load> given = Optional.empty();
   private Seen seen = new Seen(0);
@@ -64,6 +68,7 @@ final class QueueInbox implements Inbox {
     cancelled = false;
     unacknowledged.set(0);
     surplus.forget();
+    undercounted.clear();
     Line.ask(
         () -> {
           if (subscription.topology().isPresent()) {
@@ -165,9 +170,10 @@ final class QueueInbox implements Inbox {
       if (cancelled) {
         throw new IOException("cancelled");
       }
-      long share =
-          Math.min(
-              Math.max(1, wanted / open.size()), left.merge(queue, queues.count(queue), Math::min));
+      if (!undercounted.contains(queue)) {
+        left.merge(queue, queues.count(queue), Math::min);
+      }
+      long share = Math.min(Math.max(1, wanted / open.size()), requireNonNull(left.get(queue)));
       for (long consumers = Math.min(share, subscription.consumers()); consumers > 0; consumers--) {
         int count = (int) Math.min(LARGEST_PREFETCH, share / consumers);
         taps.add(new Tap(load.channel(taps.size()), queue, count, room, surplus));
@@ -183,6 +189,8 @@ final class QueueInbox implements Inbox {
         left.merge(message.queue(), -1L, Long::sum);
       }
     }
+    taps.stream().filter(Tap::metSilence).forEach(tap -> undercounted.remove(tap.queue()));
+    taps.stream().filter(Tap::gaveBack).forEach(tap -> undercounted.add(tap.queue()));
     if (sizes.getCount() > 0) {
       usualBytes = room.get() > 0 ? (long) sizes.getAverage() : sizes.getMax();
     }

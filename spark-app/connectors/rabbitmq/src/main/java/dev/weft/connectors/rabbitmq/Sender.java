@@ -18,12 +18,15 @@ final class Sender {
 
   private final Channel channel;
   private final AtomicLong returned = new AtomicLong();
+  private volatile boolean refused;
   private int unconfirmed;
 
   Sender(Channel channel) throws IOException {
     this.channel = channel;
     channel.confirmSelect();
     channel.addReturnListener((Return message) -> returned.incrementAndGet());
+    // The client counts a message as settled before it notes a refusal, so a wait can miss one.
+    channel.addConfirmListener((tag, multiple) -> {}, (tag, multiple) -> refused = true);
   }
 
   void send(String exchange, String routingKey, AMQP.BasicProperties properties, byte[] body)
@@ -53,7 +56,7 @@ final class Sender {
 
   /** Gives how many of all messages so far reached no queue. */
   long confirm() throws IOException, InterruptedException, TimeoutException {
-    if (!channel.waitForConfirms(Line.PATIENCE_MILLIS)) {
+    if (!channel.waitForConfirms(Line.PATIENCE_MILLIS) || refused) {
       throw new IOException("a queue refused a message, as a full one does");
     }
     unconfirmed = 0;

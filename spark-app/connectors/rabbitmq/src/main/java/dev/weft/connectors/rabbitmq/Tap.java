@@ -69,6 +69,18 @@ final class Tap extends DefaultConsumer {
     ended.completeExceptionally(signal);
   }
 
+  String queue() {
+    return queue;
+  }
+
+  boolean gaveBack() {
+    return !tagsToGiveBack.isEmpty();
+  }
+
+  boolean metSilence() {
+    return full.getCount() > 0;
+  }
+
   /** Messages that were counted may have expired, or gone to another consumer. */
   List<Message> finish() throws IOException, InterruptedException, TimeoutException {
     long missing;
