@@ -1,5 +1,7 @@
 package dev.weft.spark;
 
+import com.fasterxml.jackson.databind.ObjectMapper;
+import com.fasterxml.jackson.module.scala.DefaultScalaModule$;
 import java.util.Map;
 import java.util.concurrent.CompletableFuture;
 import org.apache.commons.lang3.reflect.FieldUtils;
@@ -11,8 +13,9 @@ import org.apache.spark.SparkContext;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.analysis.FunctionRegistry;
 import org.apache.spark.sql.catalyst.parser.CatalystSqlParser;
-import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.internal.SQLConf;
+import scala.Option;
+import scala.Tuple2;
 
 /** Starts the Spark context of a process, and spares it what would slow every run. */
 final class Startup {
@@ -42,7 +45,10 @@ final class Startup {
     parser.parseTableSchema("a MAP<STRING, STRUCT<b: BIGINT>>");
     parser.parseExpression("sum(a * (1 - b.c)) AS d");
     FunctionRegistry.builtin();
-    Action.fromJson("{\"protocol\": {\"minReaderVersion\": 1, \"minWriterVersion\": 2}}").json();
+    // Delta reads its log with these.
+    new ObjectMapper()
+        .registerModule(DefaultScalaModule$.MODULE$)
+        .convertValue(new Tuple2<>("a", Option.apply(1)), Tuple2.class);
   }
 
   /**
