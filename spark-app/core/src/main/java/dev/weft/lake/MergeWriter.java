@@ -62,8 +62,11 @@ final class MergeWriter {
   List<Action> write(boolean deletionVectors) {
     List<AddFile> touched = touchedFiles();
     Set<AddFile> rewritten = new LinkedHashSet<>(filesToFold());
-    if (!deletionVectors) {
+    // Delta cannot mark rows in the commit that first allows it.
+    if (!deletionVectors || !stored.hasDeletionVectors()) {
       rewritten.addAll(touched);
+    }
+    if (!deletionVectors) {
       noteIfCostly(touched);
     }
     List<Action> actions =

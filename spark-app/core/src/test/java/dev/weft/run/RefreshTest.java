@@ -152,6 +152,17 @@ class RefreshTest {
   }
 
   @Test
+  void deletionVectorsCanBeTurnedOnWhileRowsChange() {
+    project.run();
+    project.define(database, PIPELINE + "bronze.lines.deletion-vectors = true");
+    for (int id = 1; id <= 2; id++) {
+      database.execute("DELETE FROM lines WHERE id = " + id);
+      assertThat(runAndCheck().get("lines")).startsWith("incremental +0 ~0 -1");
+    }
+    assertThat(project.pathOf("bronze/lines")).isDirectoryContaining("glob:**/deletion_vector_*");
+  }
+
+  @Test
   void smallFilesAreFoldedAndAnExpiredLogRebuilds() throws IOException {
     project.define(database, PIPELINE + "bronze.lines.deletion-vectors = true").run();
     for (int run = 1; run <= 10; run++) {
