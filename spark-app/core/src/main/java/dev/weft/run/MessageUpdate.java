@@ -14,6 +14,7 @@ import dev.weft.lake.TableVersion;
 import dev.weft.lake.Write;
 import dev.weft.messages.Carryover;
 import dev.weft.messages.Decoding;
+import dev.weft.messages.Faults;
 import dev.weft.messages.MessageExtractor;
 import dev.weft.messages.QueueState;
 import dev.weft.messages.Repeats;
@@ -211,12 +212,13 @@ final class MessageUpdate {
 
   /** {@code known} has every stored message that the batch can repeat. */
   private void store(Inbox.Batch batch, Optional<TableVersion> known, Staging staging) {
-    Staging.Staged all = staging.keep(decoding.decode(batch.messages()));
+    Dataset<Row> decoded = decoding.decode(batch.messages());
+    Faults bad = new Faults(decoded.schema());
+    Staging.Staged all = staging.keep(decoded, bad);
     Column isBad = col(Decoding.FAULT).isNotNull();
-    Staging.Staged bad = staging.keep(all.rows().where(isBad).select(Messages.ID, Decoding.FAULT));
     if (bad.count() > 0) {
-      batch.reject(bad.rows());
-      firstFault = dead == 0 ? bad.rows().first().getString(1) : firstFault;
+      batch.reject(all.rows().where(isBad).select(Messages.ID, Decoding.FAULT));
+      firstFault = dead == 0 ? bad.first() : firstFault;
       dead += bad.count();
     }
     Dataset<Row> good = all.rows().where(functions.not(isBad));
