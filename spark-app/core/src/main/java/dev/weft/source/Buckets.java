@@ -106,8 +106,8 @@ final class Buckets {
   }
 
   /** A condition on the key that lets the source use its index, and the lake skip files. */
-  record Span(Fragment inSource, Column inLake) {
-    static final Span ALL = new Span(SourceTable.EVERY_ROW, lit(true));
+  record Span(Fragment inSource, Column inLake, double length) {
+    static final Span ALL = new Span(SourceTable.EVERY_ROW, lit(true), Double.POSITIVE_INFINITY);
 
     static Span of(SourceColumn column, long leastInclusive, long greatestInclusive) {
       return new Span(
@@ -117,7 +117,8 @@ final class Buckets {
                   + leastInclusive
                   + " AND "
                   + greatestInclusive),
-          Columns.named(column.lakeName()).between(leastInclusive, greatestInclusive));
+          Columns.named(column.lakeName()).between(leastInclusive, greatestInclusive),
+          (double) greatestInclusive - leastInclusive);
     }
   }
 

@@ -4,6 +4,7 @@ import dev.weft.api.Extractor;
 import dev.weft.api.SourceChanges;
 import dev.weft.spark.Staging;
 import dev.weft.transform.Columns;
+import dev.weft.transform.KeySet;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -101,13 +102,20 @@ final class RowVersions implements ChangeFinder {
           source.rows(Fragment.of(isNew + " OR ").plus(differing.inSource())),
           rows);
     }
+    long gone = stored.rowCount() - (rows - newRows);
     Optional<Buckets.Span> nearby = Optional.empty();
     if (newRows > 0 && newRows * FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY <= rows) {
       written = new OpenTable.Rows(staging.keep(written.rows()).rows(), written::warnings);
       nearby = buckets.around(written.rows());
+      // A wide span costs another scan of the source, which is needless if no row was deleted.
+      if (nearby.orElse(Buckets.Span.ALL).length() > rows) {
+        Staging.Staged updated = keysInBoth(written.rows(), copy);
+        if (updated.count() == gone) {
+          return some(updated.rows(), written, rows);
+        }
+      }
     }
     // Rows mostly go where others are written. If as many are gone there as in all, no other is.
-    long gone = stored.rowCount() - (rows - newRows);
     Tallies found =
         nearby
             .map(span -> tally(buckets, span, counts, copy))
@@ -126,6 +134,13 @@ final class RowVersions implements ChangeFinder {
             .except(staying),
         written,
         rows);
+  }
+
+  private Staging.Staged keysInBoth(Dataset<Row> written, Dataset<Row> copy) {
+    List<String> key = source.table().key();
+    return staging.keep(
+        KeySet.of(written.select(Columns.named(key)), staging)
+            .restrict(copy.select(Columns.named(key)), key));
   }
 
   /** By bucket, all rows and the new ones in the source, and those in the lake. */

@@ -7,6 +7,7 @@ import dev.weft.testing.Database;
 import dev.weft.testing.Environment;
 import dev.weft.testing.Project;
 import java.nio.file.Path;
+import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
@@ -98,6 +99,32 @@ class LargeTableTest {
                                       .map(cell -> Objects.toString(cell, "NULL"))
                                       .collect(Collectors.joining("|")))
                           .toList()));
+    }
+  }
+
+  @Test
+  void aDeleteIsFoundAmongUpdatesThatLieFarApart() {
+    Database database =
+        Database.postgres()
+            .execute(
+                "CREATE TABLE lines (id bigint PRIMARY KEY, units int)",
+                "INSERT INTO lines SELECT n, 0 FROM generate_series(1, 5000) n");
+    Project project =
+        new Project(folder).define(database, "bronze.lines { source = db, table = lines }").run();
+
+    for (String besides :
+        List.of(
+            "INSERT INTO lines VALUES (6000, 0)",
+            "DELETE FROM lines WHERE id = 2501; INSERT INTO lines VALUES (6001, 0)",
+            "UPDATE lines SET id = 6002 WHERE id = 77",
+            "DELETE FROM lines WHERE id = 78; INSERT INTO lines VALUES (78, 9)")) {
+      database.execute("UPDATE lines SET units = units + 1 WHERE id % 250 = 0", besides);
+
+      assertThat(project.outcomes().get("lines"))
+          .as(besides)
+          .doesNotContain("did not add up")
+          .contains("row versions");
+      Cells.assertSame(project.table("bronze/lines"), database.rows("SELECT * FROM lines"));
     }
   }
 }
