@@ -19,7 +19,10 @@ public record Setting(
     List<String> choices,
     boolean secret) {
 
-  /** The types of a pipeline's parameters, and {@code PATH}, which starts at the file's folder. */
+  /**
+   * The types of a pipeline's parameters, and {@code PATH}, which starts at the file's folder. A
+   * change in what a calculator's or transformer's path holds rebuilds their tables.
+   */
   public enum Type {
     TEXT,
     INT,

@@ -27,6 +27,7 @@ import java.util.Optional;
 import java.util.function.BiConsumer;
 import java.util.function.Consumer;
 import java.util.function.Function;
+import java.util.stream.Stream;
 
 /**
  * A pipeline that a long-lived process answers questions about, from any thread. It writes nothing.
@@ -60,7 +61,7 @@ public final class Served {
     this.file = file;
     this.stop = stop;
     base = load();
-    edition = editionOf(base.pipeline());
+    edition = editionOf(base);
   }
 
   private Workspace load() {
@@ -70,8 +71,10 @@ public final class Served {
     }
   }
 
-  private static String editionOf(Pipeline pipeline) {
-    return pipeline.files().stream()
+  private static String editionOf(Workspace workspace) {
+    return Stream.concat(
+            workspace.pipeline().files().stream(),
+            workspace.plugins().contents().keySet().stream().sorted())
         .map(Path::toFile)
         .map(part -> part.lastModified() + ":" + part.length())
         .toList()
@@ -88,7 +91,7 @@ public final class Served {
 
   /** Takes up an edit. */
   public synchronized Moment now() {
-    String written = editionOf(base.pipeline());
+    String written = editionOf(base);
     // A fault may lie in a file that is not watched yet, or pass by itself.
     if (!written.equals(edition)
         || (fault.isPresent() && Instant.now().isAfter(loadedAt.plus(BETWEEN_TRIES)))) {

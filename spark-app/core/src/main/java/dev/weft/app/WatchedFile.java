@@ -3,18 +3,15 @@ package dev.weft.app;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.plan.Planner;
-import java.io.IOException;
-import java.nio.file.Files;
+import dev.weft.plugin.Contents;
 import java.nio.file.Path;
 import java.time.Duration;
 import java.time.Instant;
-import java.util.Collection;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.function.Consumer;
-import org.apache.commons.codec.digest.DigestUtils;
 
 /** A pipeline as a long-lived process has it: the last state of its file that had no mistake. */
 final class WatchedFile {
@@ -34,7 +31,7 @@ final class WatchedFile {
   WatchedFile(Weft.Request request, Consumer<String> news) {
     this.request = request;
     this.news = news;
-    contents = contentsOf(List.of(request.file()));
+    contents = Contents.of(List.of(request.file()));
     current = load();
     adopt(current, contents);
   }
@@ -54,7 +51,7 @@ final class WatchedFile {
   }
 
   void takeEdits() {
-    Map<Path, String> now = contentsOf(contents.keySet());
+    Map<Path, String> now = Contents.of(contents.keySet());
     if (now.equals(contents)
         || (now.equals(refusedContents) && Instant.now().isBefore(refusedAt.plus(BETWEEN_TRIES)))) {
       return;
@@ -65,8 +62,13 @@ final class WatchedFile {
         throw new Mistake(
             edited.pipeline().lake().place(), "cannot change while Weft runs.\nStart it again.");
       }
+      List<Path> changed =
+          now.keySet().stream()
+              .filter(file -> !now.get(file).equals(contents.get(file)))
+              .sorted()
+              .toList();
       adopt(edited, now);
-      news.accept(request.file() + " was edited, and counts from now on.");
+      changed.forEach(file -> news.accept(file + " was edited, and counts from now on."));
     } catch (Exception broken) {
       String why = pipeline().secrets().mask(Explanation.of(broken).text());
       if (!now.equals(refusedContents) || !refusal.equals(why)) {
@@ -83,8 +85,9 @@ final class WatchedFile {
    */
   private void adopt(Workspace loaded, Map<Path, String> known) {
     current = loaded;
-    contents = contentsOf(loaded.pipeline().files());
+    contents = Contents.of(loaded.pipeline().files());
     contents.replaceAll(known::getOrDefault);
+    contents.putAll(loaded.plugins().contents());
     loaded.plugins().jars().forEach(jar -> jars.putIfAbsent(jar, stampOf(jar)));
   }
 
@@ -94,18 +97,6 @@ final class WatchedFile {
           request, workspace.constants(request.parameters()), Planner::planUpToScripts);
       return workspace;
     }
-  }
-
-  private static Map<Path, String> contentsOf(Collection<Path> files) {
-    Map<Path, String> hashes = new HashMap<>();
-    for (Path file : files) {
-      try {
-        hashes.put(file, DigestUtils.sha256Hex(Files.readAllBytes(file)));
-      } catch (IOException e) {
-        hashes.put(file, e.toString());
-      }
-    }
-    return hashes;
   }
 
   private static String stampOf(Path jar) {

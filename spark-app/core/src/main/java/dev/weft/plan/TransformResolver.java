@@ -138,8 +138,7 @@ final class TransformResolver implements Resolver {
   @Override
   public Map<String, String> meaning() {
     Transformer plugin = requireNonNull(tried).plugin();
-    Map<String, String> meaning =
-        new HashMap<>(Meanings.of(plugin, plugin.version(), table.transform().settings()));
+    Map<String, String> meaning = new HashMap<>(Meanings.of(plugin, table.transform().settings()));
     AnalysedPlans.functionsCalled(tried.plan())
         .forEach(
             name ->

@@ -8,6 +8,7 @@ import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Parameter;
 import dev.weft.pipeline.Problems;
 import dev.weft.pipeline.Text;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
@@ -51,7 +52,7 @@ public record Declared(List<Setting> settings) {
       throw new Mistake(
           text.place(), Names.unknown(setting.name(), shown.value(), setting.choices()));
     } else if (setting.type() == Setting.Type.PATH) {
-      return text.place().folder().resolve(text.value()).normalize().toString();
+      return pathOf(text).toString();
     }
     Parameter.Type type = Parameter.Type.valueOf(setting.type().name());
     try {
@@ -60,6 +61,21 @@ public record Declared(List<Setting> settings) {
       type.read(shown);
     }
     return text.value();
+  }
+
+  private static Path pathOf(Text text) {
+    return text.place().folder().resolve(text.value()).normalize();
+  }
+
+  /** By setting, the paths whose contents may decide rows. */
+  Map<String, Path> paths(Given given) {
+    Map<String, Path> paths = new HashMap<>();
+    for (Setting setting : settings) {
+      if (setting.type() == Setting.Type.PATH && !setting.secret()) {
+        textOf(setting, given).ifPresent(text -> paths.put(setting.name(), pathOf(text)));
+      }
+    }
+    return paths;
   }
 
   /** The values that may decide rows, as text. A secret does not, since nothing of it is stored. */

@@ -1,16 +1,21 @@
 package dev.weft.plugin;
 
+import static java.util.Objects.requireNonNull;
+
 import dev.weft.api.Calculator;
 import dev.weft.api.Plugin;
+import dev.weft.api.Transformer;
 import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Given;
 import dev.weft.pipeline.Mistake;
 import dev.weft.pipeline.Names;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.Place;
+import java.nio.file.Path;
 import java.util.HashMap;
 import java.util.Map;
 import java.util.Optional;
+import java.util.function.Function;
 
 /** The parts of tables' fingerprints that plugins decide. */
 public record Meanings(Plugins plugins) {
@@ -27,12 +32,35 @@ public record Meanings(Plugins plugins) {
               .formatted(found.get().name()));
     }
     return found
-        .map(calculator -> of(calculator, calculator.version(), plugins.givenTo(calculator)))
+        .map(
+            calculator ->
+                withContents(
+                    calculator,
+                    calculator.version(),
+                    plugins.givenTo(calculator),
+                    path -> requireNonNull(plugins.contents().get(path))))
         .orElse(Map.of());
   }
 
-  /** The parts of a fingerprint that a plugin decides. */
-  public static Map<String, String> of(Plugin plugin, int version, Given settings) {
+  /** A transformer is given its settings in each run, and so reads their files as they are now. */
+  public static Map<String, String> of(Transformer plugin, Given settings) {
+    return withContents(plugin, plugin.version(), settings, Contents::of);
+  }
+
+  private static Map<String, String> withContents(
+      Plugin plugin, int version, Given settings, Function<Path, String> contents) {
+    Map<String, String> parts = of(plugin, version, settings);
+    new Declared(plugin.settings())
+        .paths(settings)
+        .forEach(
+            (setting, path) ->
+                parts.put(
+                    "the content of %s.%s".formatted(Names.fold(plugin.name()), setting),
+                    contents.apply(path)));
+    return parts;
+  }
+
+  private static Map<String, String> of(Plugin plugin, int version, Given settings) {
     String name = Names.fold(plugin.name());
     Map<String, String> parts =
         new HashMap<>(Map.of("the version of " + name, String.valueOf(version)));
@@ -42,7 +70,7 @@ public record Meanings(Plugins plugins) {
     return parts;
   }
 
-  /** The same for a bronze table; none if its source is no plugin's. */
+  /** None if its source is no plugin's. A source's files are its rows, which each run reads. */
   public Map<String, String> of(BronzeTable table, Pipeline pipeline) {
     return Plugins.useOf(table, pipeline)
         .flatMap(

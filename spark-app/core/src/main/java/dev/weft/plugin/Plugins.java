@@ -41,6 +41,7 @@ import org.apache.commons.lang3.exception.ExceptionUtils;
  * @param jars what executors need in order to run them
  * @param classLoader sees Weft, the jars, and the JDBC drivers in them
  * @param given by folded name, the file's settings for calculators and listeners
+ * @param contents of the paths in the calculators' settings, from before these could read them
  */
 public record Plugins(
     List<Path> jars,
@@ -49,7 +50,8 @@ public record Plugins(
     List<ExtractorFactory> extractors,
     List<Transformer> transformers,
     List<RunListener> listeners,
-    Map<String, Given> given) {
+    Map<String, Given> given,
+    Map<Path, String> contents) {
 
   /** The launcher sets this property to the installation's folder. */
   private static final String HOME_PROPERTY = "weft.home";
@@ -86,6 +88,7 @@ public record Plugins(
         distinct("source type", found.load(ExtractorFactory.class, loader), problems),
         distinct("transformer", found.load(Transformer.class, loader), problems),
         distinct("listener", found.load(RunListener.class, loader), problems),
+        Map.of(),
         Map.of());
   }
 
@@ -129,7 +132,17 @@ public record Plugins(
               }
             });
     Plugins told =
-        new Plugins(jars, classLoader, calculators, extractors, transformers, listeners, all);
+        new Plugins(
+            jars, classLoader, calculators, extractors, transformers, listeners, all, Map.of());
+    Map<Path, String> read =
+        Contents.of(
+            calculators.stream()
+                .filter(told::isUsable)
+                .flatMap(
+                    plugin ->
+                        new Declared(plugin.settings())
+                            .paths(told.givenTo(plugin)).values().stream())
+                .toList());
     Secrets secrets = told.secretsIn(pipeline);
     configurable()
         .filter(told::isUsable)
@@ -141,7 +154,8 @@ public record Plugins(
         extractors,
         transformers,
         listeners.stream().filter(told::isUsable).toList(),
-        all);
+        all,
+        read);
   }
 
   private static void configure(Plugin.Configured plugin, Given settings, Secrets secrets) {
