@@ -104,7 +104,8 @@ public final class FileExtractor implements Extractor {
     return new TableShape(
         named(session.createDataFrame(List.<Row>of(), withFileColumn())).schema().asNullable(),
         choice.key().stream().map(choice::lakeName).toList(),
-        false);
+        false,
+        choice.sourceNames());
   }
 
   /** Gives nothing if the other files must be looked at too. */

@@ -109,7 +109,8 @@ public final class Decoding {
         latestBy.isEmpty()
             ? List.of(Messages.ID)
             : choice.key().stream().map(choice::lakeName).toList(),
-        true);
+        true,
+        choice.sourceNames());
   }
 
   /** As it is named in the lake; empty for a table that keeps every message. */

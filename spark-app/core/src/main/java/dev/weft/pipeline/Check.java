@@ -56,7 +56,7 @@ public record Check(String name, Place place, Rule rule, Action onFail) {
     return rule instanceof Reference reference ? Optional.of(reference.table()) : Optional.empty();
   }
 
-  /** All that decides its verdicts, as text. */
+  /** All that decides which rows fail it, as text. */
   public String meaning() {
     return List.of(name, rule, onFail).toString();
   }

@@ -69,7 +69,8 @@ final class BronzeResolver {
                   table.name(),
                   shape.schema(),
                   Optional.of(shape.key()).filter(key -> !key.isEmpty())),
-              new ResolvedTable.Copy(table.source(), request, shape.keyEnforced())));
+              new ResolvedTable.Copy(
+                  table.source(), request, shape.keyEnforced(), shape.sourceNames())));
     } catch (Mistake mistake) {
       mistake.problems().forEach(problem -> problems.add(problem.place(), problem.message()));
       return Optional.empty();

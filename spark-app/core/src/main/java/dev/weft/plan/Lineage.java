@@ -65,10 +65,10 @@ public final class Lineage {
       used.columns()
           .forEach((column, from) -> from.forEach(source -> link(source, new Node(name, column))));
       used.deciders().forEach(decider -> link(decider, rows));
-    } else if (table.recipe() instanceof ResolvedTable.Hold hold) {
-      ResolvedTable owner = resolved(hold.of());
-      columnsOf(hold.of()).forEach(column -> link(column, new Node(name, column.column())));
-      checked(owner, hold.of()).forEach(column -> link(column, new Node(name, Screen.REASON)));
+    } else if (table.recipe() instanceof ResolvedTable.Quarantined held) {
+      ResolvedTable owner = resolved(held.of());
+      columnsOf(held.of()).forEach(column -> link(column, new Node(name, column.column())));
+      checked(owner, held.of()).forEach(column -> link(column, new Node(name, Screen.REASON)));
     }
     checked(table, name).forEach(decider -> link(decider, rows));
   }
@@ -188,15 +188,12 @@ public final class Lineage {
 
   /** For bronze: the source or file, the table there, and the column's name there. */
   public Optional<List<String>> originOf(Node node) {
-    if (!(resolved(node.table()).definition() instanceof BronzeTable copy)) {
+    ResolvedTable table = resolved(node.table());
+    if (!(table.definition() instanceof BronzeTable copy
+        && table.recipe() instanceof ResolvedTable.Copy recipe)) {
       return Optional.empty();
     }
-    String column =
-        copy.rename().entrySet().stream()
-            .filter(renamed -> Names.storable(renamed.getValue()).equals(node.column()))
-            .map(Map.Entry::getKey)
-            .findFirst()
-            .orElse(node.column());
+    String column = recipe.sourceNames().getOrDefault(node.column(), node.column());
     return Optional.of(
         copy.file()
             .map(file -> List.of("file", pipeline.secrets().mask(file.path()), column))

@@ -47,7 +47,7 @@ public record Plan(
 
   public Optional<ResolvedTable> quarantineOf(ResolvedTable table) {
     return Optional.ofNullable(resolved.get(QuarantineTable.nameFor(table.definition())))
-        .filter(held -> held.recipe() instanceof ResolvedTable.Hold);
+        .filter(held -> held.recipe() instanceof ResolvedTable.Quarantined);
   }
 
   public Optional<StoredTable> storedTable(ResolvedTable table) {

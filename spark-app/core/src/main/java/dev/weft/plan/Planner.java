@@ -194,7 +194,7 @@ public final class Planner {
       accept(
           table,
           Map.of(),
-          new ResolvedTable.Hold(table.of().value()),
+          new ResolvedTable.Quarantined(table.of().value()),
           Screen.NONE,
           Objects.requireNonNull(resolved.get(table.of().value()))
               .periods()

@@ -94,7 +94,9 @@ public record ResolvedTable(
   public sealed interface Recipe {}
 
   /** From a source, which may or may not keep the key unique itself. */
-  public record Copy(String source, TableRequest request, boolean keyEnforced) implements Recipe {}
+  public record Copy(
+      String source, TableRequest request, boolean keyEnforced, Map<String, String> sourceNames)
+      implements Recipe {}
 
   /**
    * From other tables of the lake.
@@ -112,7 +114,7 @@ public record ResolvedTable(
       implements Recipe {}
 
   /** From the checks of the table {@code of}, which writes them. */
-  public record Hold(String of) implements Recipe {}
+  public record Quarantined(String of) implements Recipe {}
 
   /** The rows of a branch's input that match no case. */
   public record Unmatched(Branch branch, String input, RowRule.Condition rows) {}

@@ -36,10 +36,10 @@ final class Audit {
 
   /** Takes the tables in the plan's order. */
   Finding of(ResolvedTable table) {
-    if (table.recipe() instanceof ResolvedTable.Hold hold) {
+    if (table.recipe() instanceof ResolvedTable.Quarantined held) {
       return ofQuarantines.getOrDefault(
           table.definition().name(),
-          Finding.withoutRows(Finding.Verdict.NOT_COMPARABLE, "nor was " + hold.of()));
+          Finding.withoutRows(Finding.Verdict.NOT_COMPARABLE, "nor was " + held.of()));
     }
     Optional<StoredTable> found = plan.storedTable(table);
     if (table.isClosed()) {

@@ -92,7 +92,7 @@ final class DerivedUpdate {
     try {
       affected = derivation.affected(inputs, changes, staging);
       newlyUnmatched =
-          recipe.unmatched().map(rule -> Verdicts.newlyUnmatched(rule, changes)).orElse(0L);
+          recipe.unmatched().map(rule -> FailingRows.newlyUnmatched(rule, changes)).orElse(0L);
     } catch (Exception e) {
       // This step alone reads old versions, and rows that a later join would have dropped.
       LoggerFactory.getLogger(DerivedUpdate.class)
@@ -104,7 +104,7 @@ final class DerivedUpdate {
     }
     recipe
         .unmatched()
-        .ifPresent(rule -> target.verdicts().addUnmatched(rule, newlyUnmatched, this::rowsOf));
+        .ifPresent(rule -> target.failingRows().addUnmatched(rule, newlyUnmatched, this::rowsOf));
     if (affected.isEmpty()) {
       return target.advance(
           new Refresh.Unchanged(why.reason() + ", in nothing that it uses"), position);
@@ -158,7 +158,7 @@ final class DerivedUpdate {
   }
 
   private Target.Built rebuild(Refresh why) {
-    target.verdicts().countUnmatched(recipe.unmatched(), this::rowsOf);
+    target.failingRows().countUnmatched(recipe.unmatched(), this::rowsOf);
     boolean mergesWillRewriteFiles =
         recipe.obstacle().isEmpty()
             && recipe.deterministic()

@@ -52,13 +52,13 @@ public final class Forecast {
   }
 
   private Refresh refreshOf(ResolvedTable table) {
-    if (table.recipe() instanceof ResolvedTable.Hold hold) {
-      Refresh owner = earlier.get(hold.of());
+    if (table.recipe() instanceof ResolvedTable.Quarantined held) {
+      Refresh owner = earlier.get(held.of());
       return owner instanceof Refresh.Rebuild
-          ? new Refresh.Rebuild("made with " + hold.of())
+          ? new Refresh.Rebuild("made with " + held.of())
           : owner instanceof Refresh.Merge
-              ? new Refresh.Merge("follows " + hold.of())
-              : new Refresh.Unchanged("so is " + hold.of());
+              ? new Refresh.Merge("follows " + held.of())
+              : new Refresh.Unchanged("so is " + held.of());
     }
     if (table.recipe() instanceof ResolvedTable.Copy copy && table.definition().isOfMessages()) {
       return sources.use(

@@ -80,6 +80,6 @@ final class Quarantine {
   List<String> notes(long rows) {
     return rows == 0
         ? List.of()
-        : List.of("holds %s that failed a check of %s".formatted(Verdicts.rows(rows), owner));
+        : List.of("holds %s that failed a check of %s".formatted(FailingRows.rows(rows), owner));
   }
 }

@@ -104,7 +104,7 @@ final class TableBuilder {
       throw new Failure(unreachable.toString());
     }
     ResolvedTable table = requireNonNull(plan.resolved().get(definition.name()));
-    if (table.recipe() instanceof ResolvedTable.Hold) {
+    if (table.recipe() instanceof ResolvedTable.Quarantined) {
       return requireNonNull(quarantines.get(definition.name())).get();
     }
     if (table.recipe() instanceof ResolvedTable.Copy copy && definition.isOfMessages()) {

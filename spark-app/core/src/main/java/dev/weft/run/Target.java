@@ -46,7 +46,7 @@ final class Target {
   private final Staging staging;
   private final Writer writer;
   private final Optional<Quarantine> quarantine;
-  private final Verdicts verdicts;
+  private final FailingRows failingRows;
   private final Set<String> notes = new LinkedHashSet<>();
 
   /** What all tables of a run share. */
@@ -81,7 +81,7 @@ final class Target {
                         name -> Objects.requireNonNull(versions.get(name)).asConsumed())),
             job.plan().storedVersion(table));
     quarantine = job.plan().quarantineOf(table).map(held -> new Quarantine(job, held));
-    verdicts = new Verdicts(before().failing());
+    failingRows = new FailingRows(before().failing());
     table.periods().ifPresent(periods -> notes.addAll(periods.notes()));
   }
 
@@ -98,8 +98,8 @@ final class Target {
     return quarantine;
   }
 
-  Verdicts verdicts() {
-    return verdicts;
+  FailingRows failingRows() {
+    return failingRows;
   }
 
   StagedLoad stagedLoad() {
@@ -111,7 +111,7 @@ final class Target {
   }
 
   List<String> notes() {
-    return Stream.concat(notes.stream(), verdicts.notes().stream()).toList();
+    return Stream.concat(notes.stream(), failingRows.notes().stream()).toList();
   }
 
   /** {@code guard} hears the number of rows, and throws to refuse them. */
@@ -122,7 +122,7 @@ final class Target {
               + " folder and run again");
     }
     if (isPlain()) {
-      verdicts.take(List.of());
+      failingRows.take(List.of());
       return commit(why, new Write.Replace(rows, checkOf(guard)), position);
     }
     Staging.Staged all = staging.keep(table.asStored(rows));
@@ -130,7 +130,7 @@ final class Target {
     Surroundings around =
         new Surroundings(DerivedUpdate.inputs(references), Map.of(), true, staging);
     Screen.Sorted sorted = table.screen().sort(all.rows(), around);
-    verdicts.take(table.screen().offences(sorted.kept(), sorted.kept(), Set.of(), around));
+    failingRows.take(table.screen().offences(sorted.kept(), sorted.kept(), Set.of(), around));
     quarantine.ifPresent(held -> held.replace(sorted.held()));
     return commit(why, inPlaceOfOpenRows(sorted.kept()), position);
   }
@@ -194,14 +194,14 @@ final class Target {
                   .union(fresh));
     }
     if (table.screen().checks().isEmpty()) {
-      verdicts.take(List.of());
+      failingRows.take(List.of());
       return new Pending(writer.compare(replaced, fresh, staging, this::note), Optional.empty());
     }
     Surroundings around = surroundings(old);
     Screen.Sorted sorted = table.screen().sort(replaced, fresh, old.rows(), around);
     Dataset<Row> published =
         sorted.region().outside(table.openRows(old.version().rows())).union(sorted.kept());
-    verdicts.take(
+    failingRows.take(
         table.screen().offences(published, sorted.kept(), before().failing().keySet(), around));
     return new Pending(
         writer.compare(sorted.region(), sorted.kept(), staging, this::note),
@@ -283,7 +283,7 @@ final class Target {
   private Checked checked() {
     return new Checked(
         table.screen().hash(),
-        verdicts.failing(),
+        failingRows.failing(),
         quarantine
             .map(held -> held.isDue() ? job.attemptId() : before().quarantineAttemptId())
             .orElse(""));

@@ -211,7 +211,7 @@ public final class Trial {
       try (JobGroup jobs = new JobGroup(session, test.name(), (done, tasks) -> {});
           Staging staging = new Staging()) {
         cancellation.onCancel(jobs::cancel);
-        if (!(table.recipe() instanceof ResolvedTable.Hold)) {
+        if (!(table.recipe() instanceof ResolvedTable.Quarantined)) {
           compute(table, rows, staging);
         } else if (given.containsKey(table.definition().name())) {
           rows.put(table.definition().name(), given.get(table.definition().name()));
@@ -239,11 +239,11 @@ public final class Trial {
                     input -> input,
                     input ->
                         new Input(frame(input, rows), requireNonNull(rows.get(input)).size(), 1)));
-    Verdicts verdicts = new Verdicts(Map.of());
+    FailingRows failingRows = new FailingRows(Map.of());
     if (table.recipe() instanceof ResolvedTable.Derive recipe
         && !given.containsKey(name)
         && feedsExpected(name)) {
-      verdicts.countUnmatched(
+      failingRows.countUnmatched(
           recipe.unmatched(), input -> requireNonNull(inputs.get(input)).rows());
       rows.put(name, few(table.asStored(recipe.derivation().rows(inputs, note -> {})), table));
     } else {
@@ -264,7 +264,7 @@ public final class Trial {
     if (!table.screen().checks().isEmpty()) {
       RowRule.Surroundings around = new RowRule.Surroundings(inputs, Map.of(), true, staging);
       Screen.Sorted sorted = table.screen().sort(all, around);
-      verdicts.take(table.screen().offences(sorted.kept(), sorted.kept(), Set.of(), around));
+      failingRows.take(table.screen().offences(sorted.kept(), sorted.kept(), Set.of(), around));
       rows.put(name, few(sorted.kept(), table));
       plan.quarantineOf(table)
           .ifPresent(held -> rows.put(held.definition().name(), few(sorted.held(), table)));

@@ -9,6 +9,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import java.util.stream.Collectors;
 import org.apache.spark.sql.types.DataType;
 import org.slf4j.LoggerFactory;
 
@@ -61,6 +62,11 @@ public final class ColumnChoice {
 
   public String lakeName(String column) {
     return Names.storable(renamed.getOrDefault(column, column));
+  }
+
+  /** By their names in the lake. */
+  public Map<String, String> sourceNames() {
+    return chosen.stream().collect(Collectors.toMap(this::lakeName, column -> column));
   }
 
   public Optional<DataType> typeOf(String column) {

@@ -18,6 +18,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Optional;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.scheduler.TaskSchedulerImpl;
 import org.apache.spark.sql.SparkSession;
@@ -83,7 +84,12 @@ public final class JdbcExtractor implements Extractor {
               ? commented.add(column.lakeName(), column.type())
               : commented.add(column.lakeName(), column.type(), true, comment);
     }
-    return new TableShape(commented, table.key(), table.keyEnforced());
+    return new TableShape(
+        commented,
+        table.key(),
+        table.keyEnforced(),
+        table.columns().stream()
+            .collect(Collectors.toMap(SourceColumn::lakeName, SourceColumn::name)));
   }
 
   @Override

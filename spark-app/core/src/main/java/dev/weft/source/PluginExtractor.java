@@ -135,7 +135,8 @@ public final class PluginExtractor implements Extractor {
         choice.key().stream().map(choice::lakeName).toList(),
         whole.keyEnforced()
             && table.key().isEmpty()
-            && choice.key().stream().allMatch(column -> choice.typeOf(column).isEmpty()));
+            && choice.key().stream().allMatch(column -> choice.typeOf(column).isEmpty()),
+        choice.sourceNames());
   }
 
   private Described described(TableRequest table) {

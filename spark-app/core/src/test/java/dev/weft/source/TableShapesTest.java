@@ -62,6 +62,7 @@ class TableShapesTest {
     assertThat(project.table("bronze/odd").columns())
         .containsExactly("id", "Unit_Price", "a.b", "供应商");
     assertThat(project.lines("silver/t")).containsExactly("1|2|3|湖|6");
+    assertThat(project.command("lineage", "t.total").exits(0).out()).contains("odd, Unit Price)");
     assertThat(project.lines("bronze/none_yet")).isEmpty();
     assertThat(project.lines("bronze/asked")).containsExactly("2");
     Cells.assertSame(project.table("bronze/twins"), database.rows("SELECT * FROM twins"));

@@ -23,13 +23,13 @@ import org.apache.spark.sql.Row;
  * The rows that a table's checks warn of and that its branch drops. Their numbers are committed
  * with the table, so that every run tells of them and none has to count them anew.
  */
-final class Verdicts {
+final class FailingRows {
   private static final String BRANCH = "branches.";
 
   private final Map<String, Long> failing;
   private final Map<String, String> samples = new HashMap<>();
 
-  Verdicts(Map<String, Long> stored) {
+  FailingRows(Map<String, Long> stored) {
     failing = new TreeMap<>(stored);
   }
 
