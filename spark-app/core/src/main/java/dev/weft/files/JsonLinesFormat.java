@@ -25,7 +25,6 @@ import java.util.List;
 import java.util.Map;
 import java.util.stream.Stream;
 import org.apache.commons.io.IOUtils;
-import org.apache.commons.lang3.StringUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
@@ -117,6 +116,7 @@ final class JsonLinesFormat implements FileFormat {
 
   private static JsonNode objectIn(InputFile file, long row, String line) {
     String fault = "it is another kind of value";
+    String remedy = "Write one whole object on each line";
     try {
       JsonNode value = STRICT.readTree(line.isBlank() ? "{}" : line);
       if (value.propertyStream().map(field -> Names.fold(field.getKey())).distinct().count()
@@ -127,12 +127,16 @@ final class JsonLinesFormat implements FileFormat {
         fault = "two of its keys differ in case alone";
       }
     } catch (JsonProcessingException e) {
-      fault = StringUtils.substringBefore(e.getOriginalMessage(), " (");
+      fault = JsonMessages.brief(e);
+      if (fault.startsWith("Non-standard token")) {
+        remedy = "Write null for a missing number";
+      }
     }
-    throw file.fault(
-        row,
-        "file",
-        "is not a JSON object: %s.\nWrite one whole object on each line.".formatted(fault));
+    if (line.strip().startsWith("[")) {
+      fault = "it begins an array";
+      remedy += ", as jq -c '.[]' does";
+    }
+    throw file.fault(row, "file", "is not a JSON object: %s.\n%s.".formatted(fault, remedy));
   }
 
   @Override

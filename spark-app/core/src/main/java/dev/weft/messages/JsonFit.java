@@ -5,6 +5,7 @@ import com.fasterxml.jackson.core.JsonParser;
 import com.fasterxml.jackson.core.JsonProcessingException;
 import com.fasterxml.jackson.core.JsonToken;
 import com.fasterxml.jackson.core.json.UTF8StreamJsonParser;
+import dev.weft.files.JsonMessages;
 import java.io.IOException;
 import java.math.BigDecimal;
 import java.util.ArrayList;
@@ -63,7 +64,7 @@ final class JsonFit implements UDF1<byte[], @Nullable String> {
     } catch (IOException e) {
       return "it is no JSON: "
           + (e instanceof JsonProcessingException known
-              ? known.getOriginalMessage()
+              ? JsonMessages.brief(known)
               : e.getMessage());
     }
   }

@@ -11,6 +11,7 @@ import java.nio.charset.StandardCharsets;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
+import java.util.Map;
 import java.util.zip.GZIPOutputStream;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
@@ -259,6 +260,15 @@ class TextFilesTest {
     for (String line : List.of("{\"a\": 1, \"a\": 2}", "[1]", "{\"a\": 1} {\"a\": 2}", "{\"a\":")) {
       assertThat(table.with("f.jsonl", "{\"a\": 0}\n" + line).refusal("file = f.jsonl"))
           .contains("row 2: is not a JSON object");
+    }
+    Map<String, String> causes =
+        Map.of(
+            "{\"a\": NaN}", "Non-standard token 'NaN'.\nWrite null for a missing number.",
+            "{\"a\": 1,}", "Unexpected character ('}').\nWrite one",
+            "[\n{\"a\": 1}\n]", "it begins an array.\nWrite one");
+    for (Map.Entry<String, String> cause : causes.entrySet()) {
+      assertThat(table.with("f.jsonl", cause.getKey()).refusal("file = f.jsonl"))
+          .containsIgnoringWhitespaces("row 1: is not a JSON object: " + cause.getValue());
     }
   }
 
