@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.joining;
 
 import dev.weft.observe.QueryResult.Heading;
 import java.io.PrintWriter;
+import java.math.BigDecimal;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
@@ -24,6 +25,7 @@ public enum ResultFormat {
   JSON;
 
   private static final int MOST_TABLE_ROWS = 1_000;
+  private static final Pattern SMALL_EXPONENT = Pattern.compile("E-?1?\\d$");
   private static final Pattern FORMULA = Pattern.compile("^[=+\\-@\\t\\r]");
 
   public void print(QueryResult result, PrintWriter out) {
@@ -40,7 +42,12 @@ public enum ResultFormat {
     lines.add(headings.stream().map(heading -> shown(heading.name())).toList());
     result
         .first(MOST_TABLE_ROWS + 1)
-        .forEachAsText(row -> lines.add(row.stream().map(ResultFormat::shown).toList()));
+        .forEachAsText(
+            row ->
+                lines.add(
+                    IntStream.range(0, row.size())
+                        .mapToObj(column -> cell(row.get(column), headings.get(column)))
+                        .toList()));
     boolean cut = lines.size() > MOST_TABLE_ROWS + 1;
     if (cut) {
       lines.remove(lines.size() - 1);
@@ -69,6 +76,13 @@ public enum ResultFormat {
     if (cut) {
       out.println("Only the first " + MOST_TABLE_ROWS + " rows are shown; --format csv gives all.");
     }
+  }
+
+  // In a column of ratios, 9.2E-4 is easily taken for the largest.
+  private static String cell(@Nullable String value, Heading heading) {
+    return value != null && heading.isNumber() && SMALL_EXPONENT.matcher(value).find()
+        ? new BigDecimal(value).stripTrailingZeros().toPlainString()
+        : shown(value);
   }
 
   // A control character in the data must not reach the terminal as one.

@@ -67,6 +67,12 @@ class SqlCommandTest {
   }
 
   @Test
+  void aTableSpellsOutTheExponentsOfOrdinaryNumbers() {
+    assertThat(sql("SELECT 9.2e-4 AS a, 1e7 AS b, 1e300 AS c, '1E5' AS d", "table"))
+        .endsWith("\n0.00092  10000000  1.0E300  1E5\n");
+  }
+
+  @Test
   void tablesAreFoundWhereverAQueryNamesThem() {
     assertThat(
             sql(
