@@ -7,6 +7,7 @@ import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
+import org.apache.commons.text.StringEscapeUtils;
 
 /** What {@code demo} prints around its two runs. */
 final class DemoTour {
@@ -30,6 +31,9 @@ final class DemoTour {
               "Spend against the budget in budget.xlsx (gold.budget_use)",
               "SELECT category, budget, spent, round(100 * budget_used, 1) AS `used %` FROM"
                   + " budget_use ORDER BY budget_used DESC"));
+
+  /** The launcher sets this property to the name by which it was called. */
+  private static final String COMMAND_PROPERTY = "weft.command";
 
   private DemoTour() {}
 
@@ -60,15 +64,16 @@ final class DemoTour {
         """
 
         The whole pipeline is %1$s. Try next:
-          bin/weft sql %1$s "SELECT * FROM category_month ORDER BY month DESC LIMIT 10"
-          bin/weft sql %1$s "SELECT * FROM receipts_quarantine"
-          bin/weft kpi %1$s spend reject_rate --by category
-          bin/weft plan %1$s --param grace_days=3
-          bin/weft lineage %1$s supplier_scorecard.otif
-          bin/weft test %1$s
-          bin/weft verify %1$s
-          bin/weft init --url jdbc:postgresql://HOST/DATABASE --user NAME > mine.conf
+          %2$s sql %1$s "SELECT * FROM category_month ORDER BY month DESC LIMIT 10"
+          %2$s sql %1$s "SELECT * FROM receipts_quarantine"
+          %2$s kpi %1$s spend reject_rate --by category
+          %2$s plan %1$s --param grace_days=3
+          %2$s lineage %1$s supplier_scorecard.otif
+          %2$s test %1$s
+          %2$s verify %1$s
+          %2$s init --url jdbc:postgresql://HOST/DATABASE --user NAME > mine.conf
         """,
-        file);
+        StringEscapeUtils.escapeXSI(file.toString()),
+        StringEscapeUtils.escapeXSI(System.getProperty(COMMAND_PROPERTY, "weft")));
   }
 }

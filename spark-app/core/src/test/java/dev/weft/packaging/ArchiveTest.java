@@ -41,7 +41,11 @@ class ArchiveTest {
 
   @Test
   void itRunsTheDemo() {
-    assertThat(demo).contains("Norvik Industrial Supply", "16 tables merged");
+    assertThat(demo)
+        .contains(
+            "Norvik Industrial Supply",
+            "16 tables merged",
+            "\n  weft verify weft-demo/demo.conf\n");
     assertThat(weft.work().resolve("weft-demo/lake/gold/plant_overview/_delta_log")).isDirectory();
   }
 
