@@ -10,6 +10,7 @@ import java.time.Instant;
 import java.util.HashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.Optional;
 import java.util.function.Consumer;
 
@@ -64,7 +65,7 @@ final class WatchedFile {
       }
       List<Path> changed =
           now.keySet().stream()
-              .filter(file -> !now.get(file).equals(contents.get(file)))
+              .filter(file -> !Objects.equals(now.get(file), contents.get(file)))
               .sorted()
               .toList();
       adopt(edited, now);
