@@ -52,10 +52,14 @@ build_if_stale() {
 exec_java() {
   local options more
   options=("-Dweft.home=$home" -XX:InitialRAMPercentage=12.5 -XX:MaxRAMPercentage=50 -XX:MetaspaceSize=512m)
+  # Java would print its warnings among the results. Large pages and the class archive may be refused without harm.
+  options+=(-Xlog:disable "-Xlog:all=warning,cds=off,pagesize=off:stderr" -XX:+DisplayVMOutputToStderr)
+  # Java's usual size. With only its quick compiler it would take 48 MB, which Spark fills, and then crashes.
+  options+=(-XX:ReservedCodeCacheSize=240m)
   # With large pages, a growing heap costs far fewer page faults.
-  [[ ! -e /sys/kernel/mm/transparent_hugepage ]] || options+=(-XX:+UseTransparentHugePages -Xlog:pagesize=off)
+  [[ ! -e /sys/kernel/mm/transparent_hugepage ]] || options+=(-XX:+UseTransparentHugePages)
   options+=("@$home/bin/compiler.options")
-  [[ ! $class_archive -nt $target/weft.jar ]] || options+=("-XX:SharedArchiveFile=$class_archive" -Xlog:cds=off)
+  [[ ! $class_archive -nt $target/weft.jar ]] || options+=("-XX:SharedArchiveFile=$class_archive")
   [[ -z ${WEFT_MEMORY:-} ]] || options+=("-Xmx$WEFT_MEMORY")
   [[ ! -t 2 || ${TERM:-dumb} == dumb ]] || options+=(-Dweft.terminal=true)
   read -ra more <<<"${WEFT_JAVA_OPTIONS:-}"

@@ -66,6 +66,13 @@ class ArchiveTest {
   }
 
   @Test
+  void javasOwnWarningsStayOutOfTheResults() throws Exception {
+    assertThat(weft.shell("WEFT_JAVA_OPTIONS='-Xmx1g -Xmn2g' weft --version 2>warnings"))
+        .isEqualTo("weft " + VERSION + "\n");
+    assertThat(weft.work().resolve("warnings")).content().contains("[warning]");
+  }
+
+  @Test
   void theShellCompletesCommandsAndOptions() throws Exception {
     assertThat(
             weft.shell(

@@ -23,7 +23,7 @@ public final class Environment {
   public static final String QUICK_START =
       "-XX:+IgnoreUnrecognizedVMOptions -XX:+UnlockDiagnosticVMOptions -XX:TieredStopAtLevel=1"
           + " -XX:-BytecodeVerificationRemote -XX:+UseParallelGC -XX:MetaspaceSize=512m"
-          + " -XX:+UseTransparentHugePages -Xlog:pagesize=off";
+          + " -XX:ReservedCodeCacheSize=240m -XX:+UseTransparentHugePages -Xlog:pagesize=off";
 
   private Environment() {}
 
