@@ -42,7 +42,7 @@ final class Profile {
   }
 
   static String javaOptions(Path recording) {
-    return "-Xlog:jfr+startup=off -XX:StartFlightRecording=settings=none,filename="
+    return "-Xlog:jfr+startup=off:stderr -XX:StartFlightRecording=settings=none,filename="
         + recording
         + ",+jdk.ExecutionSample#enabled=true,+jdk.ExecutionSample#period=10ms"
         + ",+jdk.GarbageCollection#enabled=true"
