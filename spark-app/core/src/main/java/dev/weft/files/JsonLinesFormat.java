@@ -47,6 +47,7 @@ import org.apache.spark.sql.types.StructType;
  */
 final class JsonLinesFormat implements FileFormat {
   private static final int MOST_COLUMNS = 2_000;
+  private static final String ONE_ON_EACH_LINE = "Write one whole object on each line";
   private static final ObjectMapper STRICT =
       JsonMapper.builder()
           .enable(StreamReadFeature.STRICT_DUPLICATE_DETECTION)
@@ -115,28 +116,33 @@ final class JsonLinesFormat implements FileFormat {
   }
 
   private static JsonNode objectIn(InputFile file, long row, String line) {
-    String fault = "it is another kind of value";
-    String remedy = "Write one whole object on each line";
+    if (line.stripLeading().startsWith("[")) {
+      throw noObject(file, row, "it begins an array", ONE_ON_EACH_LINE + ", as jq -c '.[]' does");
+    }
+    JsonNode value;
     try {
-      JsonNode value = STRICT.readTree(line.isBlank() ? "{}" : line);
-      if (value.propertyStream().map(field -> Names.fold(field.getKey())).distinct().count()
-              == value.size()
-          && value.isObject()) {
-        return value;
-      } else if (value.isObject()) {
-        fault = "two of its keys differ in case alone";
-      }
+      value = STRICT.readTree(line.isBlank() ? "{}" : line);
     } catch (JsonProcessingException e) {
-      fault = JsonMessages.brief(e);
-      if (fault.startsWith("Non-standard token")) {
-        remedy = "Write null for a missing number";
-      }
+      String fault = JsonMessages.brief(e);
+      throw noObject(
+          file,
+          row,
+          fault,
+          fault.startsWith("Non-standard token")
+              ? "Write null for a missing number"
+              : ONE_ON_EACH_LINE);
     }
-    if (line.strip().startsWith("[")) {
-      fault = "it begins an array";
-      remedy += ", as jq -c '.[]' does";
+    if (!value.isObject()) {
+      throw noObject(file, row, "it is another kind of value", ONE_ON_EACH_LINE);
+    } else if (value.propertyStream().map(field -> Names.fold(field.getKey())).distinct().count()
+        != value.size()) {
+      throw noObject(file, row, "two of its keys differ in case alone", ONE_ON_EACH_LINE);
     }
-    throw file.fault(row, "file", "is not a JSON object: %s.\n%s.".formatted(fault, remedy));
+    return value;
+  }
+
+  private static RuntimeException noObject(InputFile file, long row, String fault, String remedy) {
+    return file.fault(row, "file", "is not a JSON object: %s.\n%s.".formatted(fault, remedy));
   }
 
   @Override

@@ -265,6 +265,7 @@ class TextFilesTest {
         Map.of(
             "{\"a\": NaN}", "Non-standard token 'NaN'.\nWrite null for a missing number.",
             "{\"a\": 1,}", "Unexpected character ('}').\nWrite one",
+            "[{\"a\": NaN}]", "it begins an array.\nWrite one",
             "[\n{\"a\": 1}\n]", "it begins an array.\nWrite one");
     for (Map.Entry<String, String> cause : causes.entrySet()) {
       assertThat(table.with("f.jsonl", cause.getKey()).refusal("file = f.jsonl"))
