@@ -29,6 +29,7 @@ class ArchitectureTest {
           "source",
           "files",
           "messages",
+          "parquet",
           "lake",
           "plan",
           "history",

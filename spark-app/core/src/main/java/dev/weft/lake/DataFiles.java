@@ -17,47 +17,20 @@ import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.catalyst.CatalystTypeConverters;
 import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.delta.DeltaLog;
-import org.apache.spark.sql.delta.DeltaOptions;
 import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddCDCFile;
 import org.apache.spark.sql.delta.actions.AddFile;
-import org.apache.spark.sql.delta.actions.FileAction;
 import org.apache.spark.sql.execution.datasources.OutputWriter;
 import org.apache.spark.sql.execution.datasources.OutputWriterFactory;
 import org.apache.spark.sql.execution.datasources.parquet.ParquetFileFormat;
-import org.apache.spark.sql.internal.SQLConf;
 import org.apache.spark.sql.types.StructType;
 import scala.Option;
-import scala.collection.immutable.Map;
 import scala.collection.immutable.Map$;
-import scala.collection.immutable.Seq;
-import scala.jdk.javaapi.CollectionConverters;
 
 /** Parquet files of a table, apart from any version of it. */
 final class DataFiles {
   private DataFiles() {}
-
-  static List<AddFile> write(OptimisticTransaction transaction, Dataset<Row> rows) {
-    return added(transaction.writeFiles(rows));
-  }
-
-  static List<AddFile> write(
-      OptimisticTransaction transaction, Dataset<Row> rows, long mostRowsPerFile) {
-    SQLConf settings = transaction.spark().sessionState().conf();
-    if (settings.maxRecordsPerFile() > 0 && settings.maxRecordsPerFile() <= mostRowsPerFile) {
-      return write(transaction, rows);
-    }
-    DeltaOptions options =
-        new DeltaOptions(
-            new Map.Map1<>(DeltaOptions.MAX_RECORDS_PER_FILE(), String.valueOf(mostRowsPerFile)),
-            settings);
-    return added(transaction.writeFiles(rows, Option.apply(options)));
-  }
-
-  private static List<AddFile> added(Seq<FileAction> written) {
-    return CollectionConverters.asJava(written).stream().map(AddFile.class::cast).toList();
-  }
 
   /** On the driver, since the first write job of a process takes a second. */
   static AddFile writeOne(OptimisticTransaction transaction, Row row, StructType schema) {

@@ -121,13 +121,13 @@ public final class LakeTable {
           replace(
               transaction,
               expected,
-              DataFiles.write(transaction, replace.rows()),
+              new WriteJob(transaction, replace.rows()).data(),
               replace.check(),
               actions);
     } else if (write instanceof Write.Publish publish) {
       counts = replace(transaction, expected, publish.load().files(), publish.check(), actions);
     } else if (write instanceof Write.Append append) {
-      List<AddFile> added = DataFiles.write(transaction, append.rows());
+      List<AddFile> added = new WriteJob(transaction, append.rows()).data();
       actions.addAll(added);
       counts = new Difference.Counts(TableVersion.rowsIn(added), 0, 0);
     } else if (write instanceof Write.Merge merge) {
@@ -198,7 +198,7 @@ public final class LakeTable {
           OptimisticTransaction neverCommitted = begin(Optional.empty());
           new TableDefinition(neverCommitted, fence)
               .define(schema, key, description, Map.of(), Map.of());
-          return DataFiles.write(neverCommitted, rows);
+          return new WriteJob(neverCommitted, rows).data();
         });
   }
 
@@ -229,7 +229,7 @@ public final class LakeTable {
     } else {
       Dataset<Row> rows = session.createDataFrame(List.of(row), schema);
       actions.addAll(
-          DataFiles.write(transaction, stored.rowsOf(small).unionByName(rows).coalesce(1)));
+          new WriteJob(transaction, stored.rowsOf(small).unionByName(rows).coalesce(1)).data());
       small.forEach(file -> actions.add(file.remove()));
     }
     commit(transaction, actions, SaveMode.Append);

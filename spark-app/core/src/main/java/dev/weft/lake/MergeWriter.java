@@ -19,7 +19,6 @@ import org.apache.spark.sql.delta.OptimisticTransaction;
 import org.apache.spark.sql.delta.actions.Action;
 import org.apache.spark.sql.delta.actions.AddFile;
 import org.apache.spark.sql.functions;
-import scala.jdk.javaapi.CollectionConverters;
 
 /**
  * Writes the files of a merge. Old rows are known by their address, so no row is matched by key a
@@ -66,7 +65,7 @@ final class MergeWriter {
               transaction, marked, oldAddresses(), tasksToWrite(merge.counts().total())));
     }
     actions.addAll(writeRows(List.copyOf(rewritten)));
-    actions.addAll(CollectionConverters.asJava(transaction.writeFiles(changeFeed())));
+    actions.addAll(new WriteJob(transaction, changeFeed()).changeFeed());
     return actions;
   }
 
@@ -131,10 +130,8 @@ final class MergeWriter {
     int tasks = tasksToWrite(TableVersion.rowsIn(rewritten) + newRows);
     boolean isHotSpot =
         TableVersion.rowsIn(rewritten) * PARTS_THAT_ARE_NO_HOT_SPOT < stored.rowCount();
-    actions.addAll(
-        isHotSpot
-            ? DataFiles.write(transaction, rows.coalesce(tasks), ROWS_PER_FILE_OF_HOT_SPOT)
-            : DataFiles.write(transaction, rows.coalesce(tasks)));
+    WriteJob job = new WriteJob(transaction, rows.coalesce(tasks));
+    actions.addAll(isHotSpot ? job.data(ROWS_PER_FILE_OF_HOT_SPOT) : job.data());
     return actions;
   }
 

@@ -82,13 +82,17 @@ final class Statistics {
    */
   static AddFile asBounds(AddFile file) {
     ObjectNode ranges = Failable.call(() -> JSON.readValue(file.stats(), ObjectNode.class));
+    return replace(file, ranges.put("tightBounds", false).toString());
+  }
+
+  static AddFile replace(AddFile file, String statistics) {
     return new AddFile(
         file.path(),
         file.partitionValues(),
         file.size(),
         file.modificationTime(),
         file.dataChange(),
-        ranges.put("tightBounds", false).toString(),
+        statistics,
         file.tags(),
         file.deletionVector(),
         file.baseRowId(),

@@ -111,9 +111,10 @@ public record Upkeep(SparkSession session, LakeTable table, TableVersion stored)
     }
     OptimisticTransaction transaction = table.begin(Optional.of(stored));
     List<Action> actions = new ArrayList<>();
-    DataFiles.write(
+    new WriteJob(
             transaction,
             stored.rowsOf(old).coalesce(MergeWriter.tasksToWrite(TableVersion.rowsIn(old))))
+        .data()
         .forEach(file -> actions.add(withoutDataChange(file)));
     old.forEach(file -> actions.add(file.removeWithTimestamp(System.currentTimeMillis(), false)));
     table.commit(transaction, actions, SaveMode.Append);
