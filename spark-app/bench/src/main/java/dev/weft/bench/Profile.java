@@ -27,13 +27,14 @@ final class Profile {
   private static final Map<String, List<String>> PACKAGES =
       Map.of(
           "Parquet",
-          List.of("org.apache.parquet.", "org.apache.spark.sql.execution.datasources.parquet."),
+          List.of(
+              "dev.weft.parquet.",
+              "org.apache.parquet.",
+              "org.apache.spark.sql.execution.datasources.parquet."),
           "loading and generating classes",
           List.of("java.lang.ClassLoader", "org.codehaus."),
           "clients",
-          List.of("org.postgresql.", "com.rabbitmq.", "io.debezium.", "org.apache.kafka."),
-          "Weft",
-          List.of("dev.weft."));
+          List.of("org.postgresql.", "com.rabbitmq.", "io.debezium.", "org.apache.kafka."));
 
   private final List<RecordedEvent> events;
 
@@ -127,6 +128,7 @@ final class Profile {
         .filter(owner -> owner.getValue().stream().anyMatch(className::startsWith))
         .map(Map.Entry::getKey)
         .findFirst()
+        .or(() -> Optional.of("Weft").filter(weft -> className.startsWith("dev.weft.")))
         .or(() -> Optional.of(SPARK).filter(spark -> className.startsWith("org.apache.spark.")));
   }
 }

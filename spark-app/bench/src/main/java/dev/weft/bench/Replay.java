@@ -1,5 +1,6 @@
 package dev.weft.bench;
 
+import dev.weft.lake.WriteJob;
 import dev.weft.pipeline.Pipeline;
 import dev.weft.pipeline.PipelineReader;
 import dev.weft.pipeline.Problems;
@@ -156,8 +157,7 @@ public final class Replay {
                   table, commit, file -> file instanceof AddFile && file.deletionVector() == null),
               rowsOf(table, commit, AddCDCFile.class::isInstance))
           .flatMap(Optional::stream)
-          .forEach(
-              rows -> written.addAll(CollectionConverters.asJava(transaction.writeFiles(rows))));
+          .forEach(rows -> written.addAll(new WriteJob(transaction, rows).data()));
     }
     // After a manual update, Delta would run jobs to replay its log.
     transaction.commit(

@@ -43,7 +43,7 @@ import scala.jdk.javaapi.OptionConverters;
  * {@link ColumnwiseFormat} this starts Delta's job itself. Whatever that format cannot write, or
  * Delta would have to check or rename, is left to the transaction.
  */
-final class WriteJob {
+public final class WriteJob {
   private final OptimisticTransaction transaction;
   private final Dataset<Row> rows;
   private final SparkSession session;
@@ -51,7 +51,7 @@ final class WriteJob {
   private final DeltaLog log;
   private final Configuration hadoop;
 
-  WriteJob(OptimisticTransaction transaction, Dataset<Row> rows) {
+  public WriteJob(OptimisticTransaction transaction, Dataset<Row> rows) {
     this.transaction = transaction;
     this.rows = rows;
     session = (SparkSession) rows.sparkSession();
@@ -64,7 +64,7 @@ final class WriteJob {
                 Map$.MODULE$.from(table.configuration().concat(log.options())));
   }
 
-  List<AddFile> data() {
+  public List<AddFile> data() {
     return data(Map$.MODULE$.empty());
   }
 
