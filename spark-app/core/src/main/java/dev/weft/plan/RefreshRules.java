@@ -181,6 +181,11 @@ public final class RefreshRules {
     return rowsOf(inputs) >= FEWEST_ROWS_OF_COSTLY_PASS;
   }
 
+  /** Finding the affected groups, and picking them out, takes three jobs. */
+  public static boolean isCheaperToAdjustAllGroups(long allGroups) {
+    return allGroups <= FEWEST_ROWS_THAT_COST;
+  }
+
   private static long rowsOf(Map<String, TableVersion> inputs) {
     return inputs.values().stream().mapToLong(TableVersion::rowCount).sum();
   }

@@ -87,6 +87,13 @@ final class DerivedUpdate {
   private Target.Built merge(Refresh why, Map<String, Change> changes) {
     Derivation derivation = recipe.derivation();
     Map<String, Input> inputs = inputs(versions);
+    Optional<Adjustment> adjustment = adjustment(inputs);
+    TableVersion stored = target.stored().orElseThrow().version();
+    if (adjustment.isPresent() && RefreshRules.isCheaperToAdjustAllGroups(stored.rowCount())) {
+      Dataset<Row> all =
+          adjustment.get().rows(stored.asInput().rows(), changes, staging, target::note);
+      return target.merge(why, target.compare(Region.ALL, all), position);
+    }
     KeySet affected;
     long newlyUnmatched;
     try {
@@ -121,26 +128,23 @@ final class DerivedUpdate {
                   affected.size())));
     }
     Dataset<Row> rows =
-        adjusted(inputs, changes, affected).orElseGet(() -> recomputed(inputs, affected));
+        adjustment.isPresent()
+            ? adjustment
+                .get()
+                .rows(
+                    affected.restrict(stored.asInput().rows(), derivation.scopeColumns()),
+                    changes,
+                    staging,
+                    target::note)
+            : recomputed(inputs, affected);
     return target.merge(
         why, target.compare(Region.of(affected, derivation.scopeColumns()), rows), position);
   }
 
   /** Checks and snapshots store other rows than the groups, which are then no base to add to. */
-  private Optional<Dataset<Row>> adjusted(
-      Map<String, Input> inputs, Map<String, Change> changes, KeySet affected) {
-    Derivation derivation = recipe.derivation();
+  private Optional<Adjustment> adjustment(Map<String, Input> inputs) {
     return target.isPlain() && RefreshRules.isWorthSavingAPass(versions)
-        ? Adjustment.of(derivation, inputs)
-            .map(
-                adjustment ->
-                    adjustment.rows(
-                        affected.restrict(
-                            target.stored().orElseThrow().version().asInput().rows(),
-                            derivation.scopeColumns()),
-                        changes,
-                        staging,
-                        target::note))
+        ? Adjustment.of(recipe.derivation(), inputs)
         : Optional.empty();
   }
 
@@ -150,7 +154,8 @@ final class DerivedUpdate {
             && RefreshRules.isCheaperToComputeAllGroups(
                 affected.size(), target.stored().orElseThrow().rowCount(), versions)
         ? affected.restrict(
-            staging.keep(derivation.rows(inputs, target::note)).rows(), derivation.scopeColumns())
+            staging.keep(derivation.rowsAround(inputs, affected, target::note)).rows(),
+            derivation.scopeColumns())
         : derivation.rows(inputs, affected, staging, target::note);
   }
 

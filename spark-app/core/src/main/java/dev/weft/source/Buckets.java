@@ -6,6 +6,7 @@ import static org.apache.spark.sql.functions.coalesce;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.weft.transform.Columns;
+import dev.weft.transform.Ranges;
 import java.util.List;
 import java.util.LongSummaryStatistics;
 import java.util.Map;
@@ -120,19 +121,15 @@ final class Buckets {
     }
   }
 
-  /**
-   * The range of these rows' keys, and as much again on each side. They must have a key without
-   * NULL.
-   */
-  Optional<Span> around(Dataset<Row> rows) {
+  /** The range of some rows' keys, and as much again on each side. No key may be NULL. */
+  Optional<Span> around(Ranges rows) {
     return leading()
         .map(
             column -> {
-              Column number = Columns.named(column.lakeName()).cast(DataTypes.DoubleType);
-              Row ends = rows.agg(functions.min(number), functions.max(number)).first();
-              double margin = ends.getDouble(1) - ends.getDouble(0) + width;
-              return Span.of(
-                  column, (long) (ends.getDouble(0) - margin), (long) (ends.getDouble(1) + margin));
+              double least = rows.leastNumber(column.lakeName());
+              double greatest = rows.greatestNumber(column.lakeName());
+              double margin = greatest - least + width;
+              return Span.of(column, (long) (least - margin), (long) (greatest + margin));
             });
   }
 

@@ -5,6 +5,7 @@ import dev.weft.api.SourceChanges;
 import dev.weft.spark.Staging;
 import dev.weft.transform.Columns;
 import dev.weft.transform.KeySet;
+import dev.weft.transform.Ranges;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
@@ -12,6 +13,7 @@ import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.functions;
 
 /**
  * Finds changes by the transaction that wrote each row. A row that is older than the last run is in
@@ -105,8 +107,9 @@ final class RowVersions implements ChangeFinder {
     long gone = stored.rowCount() - (rows - newRows);
     Optional<Buckets.Span> nearby = Optional.empty();
     if (newRows > 0 && newRows * FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY <= rows) {
-      written = new OpenTable.Rows(staging.keep(written.rows()).rows(), written::warnings);
-      nearby = buckets.around(written.rows());
+      Ranges keys = new Ranges(written.rows().schema(), table.key());
+      written = new OpenTable.Rows(staging.keep(written.rows(), keys).rows(), written::warnings);
+      nearby = buckets.around(keys);
       // A wide span costs another scan of the source, which is needless if no row was deleted.
       if (nearby.orElse(Buckets.Span.ALL).length() > rows) {
         Staging.Staged updated = keysInBoth(written.rows(), copy);
@@ -127,11 +130,13 @@ final class RowVersions implements ChangeFinder {
         found
             .source()
             .keys(span.inSource().plus(" AND NOT " + isNew + " AND ").plus(differing.inSource()));
+    Dataset<Row> before =
+        differing.rowsOf(copy.where(span.inLake())).select(Columns.named(table.key()));
+    String[] key = table.key().toArray(String[]::new);
     return some(
-        differing
-            .rowsOf(copy.where(span.inLake()))
-            .select(Columns.named(table.key()))
-            .except(staying),
+        found.here().rows() > MOST_ROWS_OF_ONE_LOOKUP
+            ? before.except(staying)
+            : before.join(functions.broadcast(staying), key, "left_anti").coalesce(1),
         written,
         rows);
   }

@@ -16,6 +16,7 @@ import org.apache.commons.lang3.ArrayUtils;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
+import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
@@ -115,7 +116,7 @@ public final class Adjustment {
                 && decimal.scale() <= MOST_DIGITS_TO_NEGATE));
   }
 
-  /** The rows of the affected groups, given those that are stored for them. */
+  /** Brings stored groups up to date, among which must be all that the changes affect. */
   public Dataset<Row> rows(
       Dataset<Row> stored, Map<String, Change> changes, Staging staging, Consumer<String> notes) {
     Change own = requireNonNull(changes.get(from.table()));
@@ -129,6 +130,7 @@ public final class Adjustment {
             .unionByName(kpisOf(effect.added()).withColumn(SIDE, lit(CAME)))
             .unionByName(kpisOf(effect.removed()).withColumn(SIDE, lit(WENT)));
     Column[] groups = Columns.named(table.scopeColumns());
+    Doubts doubts = new Doubts(groups.length);
     Dataset<Row> adjusted =
         staging
             .keep(
@@ -138,12 +140,37 @@ public final class Adjustment {
                         isSure().as(IS_SURE),
                         totals.stream()
                             .map(total -> valueOf(total).as(total.name()))
-                            .toArray(Column[]::new)))
+                            .toArray(Column[]::new)),
+                doubts)
             .rows();
+    Dataset<Row> sure = adjusted.where(Columns.named(IS_SURE)).drop(IS_SURE);
+    if (!doubts.exist) {
+      return sure;
+    }
     KeySet doubtful =
         KeySet.of(adjusted.where(functions.not(Columns.named(IS_SURE))).select(groups), staging);
-    Dataset<Row> sure = adjusted.where(Columns.named(IS_SURE)).drop(IS_SURE);
-    return doubtful.isEmpty() ? sure : sure.union(table.rows(inputs, doubtful, staging, notes));
+    return sure.union(table.rows(inputs, doubtful, staging, notes));
+  }
+
+  /** Whether any group is not sure. */
+  private static final class Doubts implements Staging.Gauge<Doubts> {
+    private static final long serialVersionUID = 1L;
+    private final int isSureOrdinal;
+    private boolean exist;
+
+    Doubts(int isSureOrdinal) {
+      this.isSureOrdinal = isSureOrdinal;
+    }
+
+    @Override
+    public void add(InternalRow group) {
+      exist |= !group.getBoolean(isSureOrdinal);
+    }
+
+    @Override
+    public void addAll(Doubts other) {
+      exist |= other.exist;
+    }
   }
 
   /**
@@ -209,8 +236,10 @@ public final class Adjustment {
                         .or(functions.bool_or(came.and(Columns.named(total.name()).isNotNull()))));
     Stream<Column> shortSums =
         totals.stream().filter(Total::isSum).map(total -> functions.bool_and(canBeNegated(total)));
+    Column isUntouched = functions.bool_and(Columns.named(SIDE).equalTo(STORED));
     return functions.coalesce(
-        hasRows.and(Columns.allOf(Stream.concat(knownSums, shortSums))), lit(false));
+        isUntouched.or(hasRows.and(Columns.allOf(Stream.concat(knownSums, shortSums)))),
+        lit(false));
   }
 
   private static Column canBeNegated(Total total) {

@@ -30,6 +30,11 @@ public record AggregateDerivation(
   }
 
   @Override
+  public Dataset<Row> rowsAround(Map<String, Input> inputs, KeySet scope, Consumer<String> notes) {
+    return aggregate(scope.restrictRoughly(detail.values(inputs, notes), Columns.array(groups)));
+  }
+
+  @Override
   public KeySet affected(Map<String, Input> inputs, Map<String, Change> changes, Staging staging) {
     Relation from = detail.from();
     if (detail.joins().isEmpty()) {

@@ -26,6 +26,11 @@ public sealed interface Derivation
   Dataset<Row> rows(
       Map<String, Input> inputs, KeySet scope, Staging staging, Consumer<String> notes);
 
+  /** Gives the rows of a scope and maybe others, where picking out just those would cost more. */
+  default Dataset<Row> rowsAround(Map<String, Input> inputs, KeySet scope, Consumer<String> notes) {
+    return rows(inputs, notes);
+  }
+
   /** The table's rows, laid out for later merges, which may cost one more shuffle. */
   default Dataset<Row> rowsInFileOrder(Map<String, Input> inputs, Consumer<String> notes) {
     return rows(inputs, notes);

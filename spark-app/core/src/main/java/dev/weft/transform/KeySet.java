@@ -59,10 +59,20 @@ public final class KeySet {
     int last = key.length - 1;
     return isEmpty() || last == 0
         ? restrict(rows, key)
-        : semiJoin(
-            rows.join(
-                broadcastIfFew(values).select(name(last)), matches(last, key[last]), "left_semi"),
-            key);
+        : semiJoin(byOneColumn(rows, last, key), key);
+  }
+
+  /**
+   * At least the rows that {@link #restrict} keeps, and of equal keys all or none. It tests one
+   * whole number, if the key has any, which costs a tenth of testing several columns.
+   */
+  Dataset<Row> restrictRoughly(Dataset<Row> rows, Column... key) {
+    return ranges.widestNumber().map(index -> byOneColumn(rows, index, key)).orElse(rows);
+  }
+
+  private Dataset<Row> byOneColumn(Dataset<Row> rows, int index, Column... key) {
+    return rows.join(
+        broadcastIfFew(values).select(name(index)), matches(index, key[index]), "left_semi");
   }
 
   private Dataset<Row> semiJoin(Dataset<Row> rows, Column... key) {

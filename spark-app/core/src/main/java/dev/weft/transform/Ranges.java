@@ -4,6 +4,10 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.weft.spark.Staging;
 import java.util.Arrays;
+import java.util.Comparator;
+import java.util.List;
+import java.util.Objects;
+import java.util.Optional;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -26,16 +30,28 @@ import scala.math.Ordering;
  * The least and the greatest value of each column of some rows. Delta and Parquet skip files and
  * pages by a range, and not by a join.
  */
-final class Ranges implements Staging.Gauge<Ranges> {
+public final class Ranges implements Staging.Gauge<Ranges> {
   private static final long serialVersionUID = 1L;
 
+  private final StructType schema;
   private final DataType[] types;
+  private final int[] watched;
   private final @Nullable Object[] least;
   private final @Nullable Object[] greatest;
   private final boolean[] hasNull;
 
   Ranges(StructType schema) {
+    this(schema, List.of(schema.fieldNames()));
+  }
+
+  /** Of these columns alone. */
+  public Ranges(StructType schema, List<String> columns) {
+    this.schema = schema;
     types = Arrays.stream(schema.fields()).map(StructField::dataType).toArray(DataType[]::new);
+    watched =
+        IntStream.range(0, types.length)
+            .filter(index -> columns.contains(schema.apply(index).name()))
+            .toArray();
     least = new Object[types.length];
     greatest = new Object[types.length];
     hasNull = new boolean[types.length];
@@ -49,7 +65,7 @@ final class Ranges implements Staging.Gauge<Ranges> {
 
   @Override
   public void add(InternalRow row) {
-    for (int index = 0; index < types.length; index++) {
+    for (int index : watched) {
       if (row.isNullAt(index)) {
         hasNull[index] = true;
       } else if (isReliable(types[index])) {
@@ -78,6 +94,27 @@ final class Ranges implements Staging.Gauge<Ranges> {
     if (greatest[index] == null || order.gt(value, greatest[index])) {
       greatest[index] = InternalRow.copyValue(value);
     }
+  }
+
+  /** Of a column of whole numbers that had a value. */
+  public double leastNumber(String column) {
+    return numberOf(least[schema.fieldIndex(column)]);
+  }
+
+  public double greatestNumber(String column) {
+    return numberOf(greatest[schema.fieldIndex(column)]);
+  }
+
+  private static double numberOf(@Nullable Object value) {
+    return ((Number) Objects.requireNonNull(value)).doubleValue();
+  }
+
+  /** The column of whole numbers whose values lie farthest apart. */
+  Optional<Integer> widestNumber() {
+    return IntStream.range(0, types.length)
+        .filter(index -> types[index] instanceof IntegralType && least[index] != null)
+        .boxed()
+        .max(Comparator.comparing(index -> numberOf(greatest[index]) - numberOf(least[index])));
   }
 
   boolean hasNull(int index) {

@@ -60,6 +60,9 @@ class LargeTableTest {
                 gold.counts { from = lines, by = [g], kpis = [priced, filled], where = "id % 10 <> 0" }
                 gold.buyers { from = lines, by = [g], kpis = [buyers, spend, line_count], where = "id % 10 <> 0" }
                 gold.fine   { from = lines, by = [g], kpis = [digits], where = "id % 10 <> 0" }
+                gold.many   { from = lines, by = ["id div 15 AS lot"], kpis = [spend, buyers] }
+                kpis.top = "max(amount)"
+                gold.tops   { from = lines, by = [g, "concat('u', units) AS size"], kpis = [top] }
                 """)
             .run();
 
@@ -83,6 +86,13 @@ class LargeTableTest {
       Cells.assertSame(
           project.table("silver/open_lines"),
           database.rows("SELECT id, open FROM lines JOIN heads USING (head) WHERE id > 199000"));
+      Cells.assertSame(
+          project.table("gold/many"),
+          database.rows(
+              "SELECT id / 15, sum(amount), count(DISTINCT buyer) FROM lines GROUP BY 1"));
+      Cells.assertSame(
+          project.table("gold/tops"),
+          database.rows("SELECT g, 'u' || units, max(amount) FROM lines GROUP BY 1, 2"));
       KPIS.forEach(
           (table, kpis) ->
               assertThat(project.lines("gold/" + table))

@@ -66,11 +66,12 @@ class AdjustmentTest {
       assertThat(
               Cells.lines(
                   adjustment.rows(
-                      tables.sql("SELECT * FROM VALUES (1, 5L), (2, 5L), (3, 5L) AS t(g, k)"),
+                      tables.sql(
+                          "SELECT * FROM VALUES (1, 5L), (2, 5L), (3, 5L), (5, 0L) AS t(g, k)"),
                       Map.of("lines", change),
                       staging,
                       note -> {})))
-          .containsExactlyInAnyOrder("1|1", "2|200", "3|0", "4|NULL");
+          .containsExactlyInAnyOrder("1|1", "2|200", "3|0", "4|NULL", "5|0");
     }
   }
 
