@@ -44,6 +44,9 @@ import scala.jdk.javaapi.OptionConverters;
  * Delta would have to check or rename, is left to the transaction.
  */
 public final class WriteJob {
+  private static final String SETTINGS_OF_DELTAS_WRITER =
+      "^(spark.databricks.)?delta\\.(parquet|autoOptimize|optimizeWrite|autoCompact)";
+
   private final OptimisticTransaction transaction;
   private final Dataset<Row> rows;
   private final SparkSession session;
@@ -129,7 +132,7 @@ public final class WriteJob {
         && table.partitionColumns().isEmpty()
         && table.columnMappingMode().name().equals("none")
         && Constraints.getAll(table, session).isEmpty()
-        && hadoop.getPropsWithPrefix("delta.parquet.").isEmpty()
+        && hadoop.getValByRegex(SETTINGS_OF_DELTAS_WRITER).isEmpty()
         && ColumnwiseFormat.canWrite(rows.schema(), session.sessionState().conf(), hadoop);
   }
 

@@ -71,8 +71,8 @@ final class Binaries implements Values<Binaries> {
   }
 
   @Override
-  public void keepFirst(int count) {
-    size = count;
+  public void clear() {
+    size = 0;
   }
 
   @Override

@@ -28,7 +28,7 @@ final class ColumnChunk<V extends Values<V>> {
 
   private final PrimitiveType type;
   private final PageWriter pages;
-  private final V values;
+  private V values;
   private final Dictionary<V> dictionary;
   private final BitSet nulls = new BitSet();
   private int rows;
@@ -69,7 +69,8 @@ final class ColumnChunk<V extends Values<V>> {
   }
 
   private void endPage() throws IOException {
-    usesDictionary = usesDictionary && writeAsIds();
+    boolean hasHugeValue = values.bytes() > 2 * PAGE_BYTES;
+    usesDictionary = usesDictionary && !hasHugeValue && writeAsIds();
     if (!usesDictionary) {
       Statistics<?> statistics = Statistics.createStats(type);
       for (int index = 0; index < values.size(); index++) {
@@ -77,7 +78,10 @@ final class ColumnChunk<V extends Values<V>> {
       }
       write(values.plain(), Encoding.PLAIN, statistics);
     }
-    values.keepFirst(0);
+    values.clear();
+    if (hasHugeValue) {
+      values = values.newList();
+    }
     nulls.clear();
     rows = 0;
   }
@@ -93,7 +97,7 @@ final class ColumnChunk<V extends Values<V>> {
     int idBits = BytesUtils.getWidthFromMaxInt(entries.size() - 1);
     boolean isSmaller = entries.bytes() + (long) ids.length * idBits / Byte.SIZE < values.bytes();
     if (entries.bytes() > DICTIONARY_BYTES || (known == 0 && !isSmaller)) {
-      entries.keepFirst(known);
+      dictionary.closeAt(known);
       return false;
     }
     write(

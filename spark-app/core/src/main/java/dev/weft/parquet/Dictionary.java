@@ -4,9 +4,9 @@ package dev.weft.parquet;
 final class Dictionary<V extends Values<V>> {
   private static final long SPREAD = 0x9E3779B97F4A7C15L;
   // Values that meet in a slot cost more than the room does.
-  private static final int FEWEST_SLOTS_PER_ENTRY = 4;
+  private static final int FEWEST_SLOTS_PER_ENTRY = 3;
 
-  private final V entries;
+  private V entries;
   // A slot holds its entry's number plus one.
   private int[] slots = new int[1024];
 
@@ -50,6 +50,16 @@ final class Dictionary<V extends Values<V>> {
       }
       slots[slot] = id + 1;
     }
+  }
+
+  /** Frees all but the first entries. No value can be looked up afterwards. */
+  void closeAt(int count) {
+    V kept = entries.newList();
+    for (int id = 0; id < count; id++) {
+      kept.addFrom(entries, id);
+    }
+    entries = kept;
+    slots = new int[0];
   }
 
   long heldBytes() {

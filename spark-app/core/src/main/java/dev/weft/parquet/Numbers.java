@@ -96,8 +96,8 @@ final class Numbers implements Values<Numbers> {
   }
 
   @Override
-  public void keepFirst(int count) {
-    size = count;
+  public void clear() {
+    size = 0;
   }
 
   @Override

@@ -14,7 +14,8 @@ sealed interface Values<V extends Values<V>> permits Numbers, Binaries {
 
   int size();
 
-  void keepFirst(int count);
+  /** Keeps its room. */
+  void clear();
 
   int hash(int index);
 

@@ -16,6 +16,7 @@ import java.util.Map;
 import java.util.Random;
 import java.util.function.IntFunction;
 import java.util.stream.IntStream;
+import java.util.stream.LongStream;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.mapreduce.Job;
 import org.apache.hadoop.mapreduce.TaskAttemptID;
@@ -123,6 +124,21 @@ class ColumnwiseFormatTest {
                   .map(Encoding::name))
           .contains("PLAIN_DICTIONARY", "PLAIN");
     }
+  }
+
+  @Test
+  void dictionariesThatWereGivenUpDoNotEndARowGroup() throws IOException {
+    StructType schema = StructType.fromDDL("a bigint, b bigint, c bigint");
+    List<InternalRow> rows =
+        LongStream.range(0, 70_000)
+            .<InternalRow>mapToObj(n -> new GenericInternalRow(new Object[] {n, n, n}))
+            .toList();
+
+    Path file =
+        write(new ColumnwiseFormat(), schema, rows, Map.of("parquet.block.size", "1400000"));
+
+    assertHolds(file, schema, rows);
+    assertThat(footerOf(file).getBlocks()).hasSize(1);
   }
 
   @Test
