@@ -4,6 +4,7 @@ import static java.util.stream.Collectors.toMap;
 
 import dev.weft.lake.Feed;
 import dev.weft.lake.TableVersion;
+import dev.weft.pipeline.Failure;
 import dev.weft.plan.Periods;
 import dev.weft.plan.Refresh;
 import dev.weft.plan.RefreshRules;
@@ -23,6 +24,7 @@ import java.util.Locale;
 import java.util.Map;
 import java.util.Objects;
 import java.util.Optional;
+import java.util.function.Supplier;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -90,9 +92,10 @@ final class DerivedUpdate {
     Optional<Adjustment> adjustment = adjustment(inputs);
     TableVersion stored = target.stored().orElseThrow().version();
     if (adjustment.isPresent() && RefreshRules.isCheaperToAdjustAllGroups(stored.rowCount())) {
-      Dataset<Row> all =
-          adjustment.get().rows(stored.asInput().rows(), changes, staging, target::note);
-      return target.merge(why, target.compare(Region.ALL, all), position);
+      return mergeRows(
+          why,
+          Region.ALL,
+          () -> adjustment.get().rows(stored.asInput().rows(), changes, staging, target::note));
     }
     KeySet affected;
     long newlyUnmatched;
@@ -102,12 +105,7 @@ final class DerivedUpdate {
           recipe.unmatched().map(rule -> FailingRows.newlyUnmatched(rule, changes)).orElse(0L);
     } catch (Exception e) {
       // This step alone reads old versions, and rows that a later join would have dropped.
-      LoggerFactory.getLogger(DerivedUpdate.class)
-          .warn("Rebuilding {}", target.table().definition().label(), e);
-      return rebuild(
-          new Refresh.Rebuild(
-              "the changes could not be followed: "
-                  + SparkMessages.brief(ExceptionUtils.getRootCause(e))));
+      return rebuildAfter(e);
     }
     recipe
         .unmatched()
@@ -127,18 +125,42 @@ final class DerivedUpdate {
                   "%,d rows are affected, so rebuilding is cheaper",
                   affected.size())));
     }
-    Dataset<Row> rows =
-        adjustment.isPresent()
-            ? adjustment
-                .get()
-                .rows(
-                    affected.restrict(stored.asInput().rows(), derivation.scopeColumns()),
-                    changes,
-                    staging,
-                    target::note)
-            : recomputed(inputs, affected);
-    return target.merge(
-        why, target.compare(Region.of(affected, derivation.scopeColumns()), rows), position);
+    return mergeRows(
+        why,
+        Region.of(affected, derivation.scopeColumns()),
+        () ->
+            adjustment.isPresent()
+                ? adjustment
+                    .get()
+                    .rows(
+                        affected.restrict(stored.asInput().rows(), derivation.scopeColumns()),
+                        changes,
+                        staging,
+                        target::note)
+                : recomputed(inputs, affected));
+  }
+
+  private Target.Built mergeRows(Refresh why, Region replaced, Supplier<Dataset<Row>> rows) {
+    Target.Pending pending;
+    try {
+      pending = target.compare(replaced, rows.get());
+    } catch (Exception e) {
+      if (e instanceof Failure || !(recipe.derivation().last() instanceof AggregateDerivation)) {
+        throw e;
+      }
+      // Groups read change files here too, and Spark may pick out their rows before a join.
+      return rebuildAfter(e);
+    }
+    return target.merge(why, pending, position);
+  }
+
+  private Target.Built rebuildAfter(Exception error) {
+    LoggerFactory.getLogger(DerivedUpdate.class)
+        .warn("Rebuilding {}", target.table().definition().label(), error);
+    return rebuild(
+        new Refresh.Rebuild(
+            "the changes could not be followed: "
+                + SparkMessages.brief(ExceptionUtils.getRootCause(error))));
   }
 
   /** Checks and snapshots store other rows than the groups, which are then no base to add to. */

@@ -37,6 +37,7 @@ final class Buckets {
 
   private final Optional<Hashing> hashing;
   private final List<SourceColumn> columns;
+  private final Optional<SourceColumn> leading;
   private final int count;
   private final long width;
 
@@ -49,6 +50,13 @@ final class Buckets {
             .filter(column -> isUsable(column, dialect))
             .limit(table.key().isEmpty() ? COLUMNS_WITHOUT_KEY : Long.MAX_VALUE)
             .toList();
+    // A span would miss a NULL, which only a column of the primary key surely lacks.
+    leading =
+        columns.stream()
+            .filter(column -> table.orderedKey().contains(dialect.quote(column.name())))
+            .limit(1)
+            .filter(column -> column.type() instanceof IntegralType)
+            .findFirst();
     this.count = columns.isEmpty() ? 1 : count;
     this.width = width;
   }
@@ -121,23 +129,15 @@ final class Buckets {
     }
   }
 
-  /** The range of some rows' keys, and as much again on each side. No key may be NULL. */
+  /** The range of some rows' keys, and as much again on each side. */
   Optional<Span> around(Ranges rows) {
-    return leading()
-        .map(
-            column -> {
-              double least = rows.leastNumber(column.lakeName());
-              double greatest = rows.greatestNumber(column.lakeName());
-              double margin = greatest - least + width;
-              return Span.of(column, (long) (least - margin), (long) (greatest + margin));
-            });
-  }
-
-  private Optional<SourceColumn> leading() {
-    return columns.stream()
-        .limit(1)
-        .filter(column -> column.type() instanceof IntegralType)
-        .findFirst();
+    return leading.map(
+        column -> {
+          double least = rows.leastNumber(column.lakeName());
+          double greatest = rows.greatestNumber(column.lakeName());
+          double margin = greatest - least + width;
+          return Span.of(column, (long) (least - margin), (long) (greatest + margin));
+        });
   }
 
   /** How many rows the lake has in each bucket, and where they lie. */
@@ -147,7 +147,7 @@ final class Buckets {
 
     private Census(Dataset<Row> stored) {
       Column number =
-          leading()
+          leading
               .map(column -> Columns.named(column.lakeName()))
               .orElse(lit(0))
               .cast(DataTypes.LongType);
@@ -168,7 +168,7 @@ final class Buckets {
       return Optional.ofNullable(byBucket.get(bucket)).map(found -> found.getLong(1)).orElse(0L);
     }
 
-    /** Holds for all stored rows of these buckets. The key must have no NULL. */
+    /** Holds for all stored rows of these buckets. */
     Span spanOf(Choice choice) {
       LongSummaryStatistics ends =
           choice.numbers.stream()
@@ -176,9 +176,7 @@ final class Buckets {
               .filter(Objects::nonNull)
               .flatMapToLong(bucket -> LongStream.of(bucket.getLong(2), bucket.getLong(3)))
               .summaryStatistics();
-      return leading()
-          .map(column -> Span.of(column, ends.getMin(), ends.getMax()))
-          .orElse(Span.ALL);
+      return leading.map(column -> Span.of(column, ends.getMin(), ends.getMax())).orElse(Span.ALL);
     }
   }
 

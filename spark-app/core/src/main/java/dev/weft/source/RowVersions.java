@@ -25,6 +25,8 @@ final class RowVersions implements ChangeFinder {
   private static final long FEWEST_ROWS_TO_READ_ALL = 10_000;
   private static final long FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY = 20;
   private static final long MOST_ROWS_OF_ONE_LOOKUP = 500_000;
+  // If no file can be skipped, that takes about a second.
+  private static final long MOST_KEYS_FOR_ONE_TASK = 20_000_000;
   // Rows keep 32 bits of a transaction's number, which can be compared across half of that range.
   private static final long MOST_TRANSACTIONS = 1L << 30;
 
@@ -132,13 +134,30 @@ final class RowVersions implements ChangeFinder {
             .keys(span.inSource().plus(" AND NOT " + isNew + " AND ").plus(differing.inSource()));
     Dataset<Row> before =
         differing.rowsOf(copy.where(span.inLake())).select(Columns.named(table.key()));
-    String[] key = table.key().toArray(String[]::new);
+    if (found.here().rows() > MOST_ROWS_OF_ONE_LOOKUP) {
+      return some(before.except(staying), written, rows);
+    }
+    Dataset<Row> missing = withoutFew(before, staying);
     return some(
-        found.here().rows() > MOST_ROWS_OF_ONE_LOOKUP
-            ? before.except(staying)
-            : before.join(functions.broadcast(staying), key, "left_anti").coalesce(1),
-        written,
-        rows);
+        stored.rowCount() > MOST_KEYS_FOR_ONE_TASK ? missing : missing.coalesce(1), written, rows);
+  }
+
+  /**
+   * As EXCEPT, without its shuffles. A key's further columns, beside the primary key, may be NULL.
+   */
+  private static Dataset<Row> withoutFew(Dataset<Row> keys, Dataset<Row> few) {
+    String[] names = keys.columns();
+    String[] others =
+        IntStream.range(0, names.length)
+            .mapToObj(index -> "_weft_other_" + index)
+            .toArray(String[]::new);
+    return keys.join(
+        functions.broadcast(few.toDF(others)),
+        Columns.allOf(
+            IntStream.range(0, names.length)
+                .mapToObj(
+                    index -> Columns.named(names[index]).eqNullSafe(Columns.named(others[index])))),
+        "left_anti");
   }
 
   private Staging.Staged keysInBoth(Dataset<Row> written, Dataset<Row> copy) {

@@ -6,11 +6,14 @@ import dev.weft.testing.Cells;
 import dev.weft.testing.Database;
 import dev.weft.testing.Environment;
 import dev.weft.testing.Project;
+import java.io.IOException;
+import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
+import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
 
@@ -32,6 +35,87 @@ class LargeTableTest {
       """;
 
   @TempDir Path folder;
+
+  @Test
+  void aKeyWithNullsStillFindsItsDeletesByRowVersions() {
+    Database database =
+        Database.postgres()
+            .execute(
+                "CREATE TABLE lines (region int, id bigint PRIMARY KEY)",
+                "INSERT INTO lines SELECT nullif(n % 2, 0), n FROM generate_series(1, 5000) n");
+    Project project =
+        new Project(folder)
+            .define(database, "bronze.lines { source = db, table = lines, key = [id, region] }")
+            .run();
+    database.execute(
+        "DELETE FROM lines WHERE id IN (100, 101)", "INSERT INTO lines VALUES (NULL, 5001)");
+
+    assertThat(project.outcomes().get("lines"))
+        .startsWith("incremental +1 ~0 -2")
+        .doesNotContain("did not add up");
+  }
+
+  @Test
+  void aGroupThatOnlyJoinedRowsCanHaveDoesNotStopARun() {
+    Database database =
+        Database.postgres()
+            .execute(
+                "CREATE TABLE lines (id bigint PRIMARY KEY, product int, code text, units int)",
+                "CREATE TABLE products (product int PRIMARY KEY); INSERT INTO products VALUES (1)",
+                "INSERT INTO lines SELECT n, 1, n % 10, 1 FROM generate_series(1, 11000) n",
+                "INSERT INTO lines VALUES (0, 2, 'n/a', 1)");
+    Project project =
+        new Project(folder)
+            .define(
+                database,
+                """
+                bronze.lines { source = db, table = lines }
+                bronze.products { source = db, table = products }
+                kpis.top = "max(units)"
+                gold.tops { from = lines, joins = [{ table = products, using = [product], type = inner }]
+                            by = ["cast(code AS int) AS n"], kpis = [top] }
+                """)
+            .run();
+
+    for (String few : List.of("id = 1", "id BETWEEN 1 AND 9")) {
+      database.execute("UPDATE lines SET units = units + 1 WHERE " + few);
+      project.run();
+
+      Cells.assertSame(
+          project.table("gold/tops"),
+          database.rows("SELECT code::int, max(units) FROM lines WHERE product = 1 GROUP BY code"));
+    }
+  }
+
+  @Test
+  void sumsAreBuiltAnewWhenAChangeFileIsDamaged() throws IOException {
+    Database database =
+        Database.postgres()
+            .execute(
+                "CREATE TABLE lines AS SELECT n AS id, 1 AS units FROM generate_series(1, 200000)"
+                    + " n",
+                "ALTER TABLE lines ADD PRIMARY KEY (id)");
+    Project project =
+        new Project(folder)
+            .define(
+                database,
+                """
+                bronze.lines { source = db, table = lines }
+                kpis.pieces = "sum(units)"
+                gold.total { from = lines, by = ["id % 2 AS odd"], kpis = [pieces] }
+                """)
+            .run();
+    database.execute("UPDATE lines SET units = 5 WHERE id = 7");
+    project.run("--only", "lines");
+    try (Stream<Path> files = Files.list(project.pathOf("bronze/lines").resolve("_change_data"))) {
+      for (Path file : files.toList()) {
+        Files.write(file, new byte[] {1});
+      }
+    }
+
+    assertThat(project.outcomes().get("total")).contains("could not be followed");
+    assertThat(project.lines("gold/total")).containsExactlyInAnyOrder("0|100000", "1|100004");
+  }
 
   @Test
   void sumsAndCountsFollowByDifferenceAndDeletesAreFoundNearAndFar() {
