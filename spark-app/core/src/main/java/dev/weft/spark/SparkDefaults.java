@@ -48,6 +48,8 @@ public final class SparkDefaults {
     // Outside UTC Delta would replay the log at each commit, for time partitions that Weft has not.
     settings.put(
         "spark.databricks.delta.allFilesInCrc.verificationMode.forceOnNonUTC.enabled", "false");
+    // Delta would replay the log to start these optional totals when a table gets deletion vectors.
+    settings.put("spark.databricks.delta.checksumDVMetrics.enabled", "false");
     // Without deletion vectors, a changed row costs the rewriting of its file.
     settings.put("spark.sql.files.maxRecordsPerFile", "250000");
     settings.put(BROADCAST_BYTES, String.valueOf(64 * MIB));
