@@ -104,7 +104,7 @@ final class DerivedUpdate {
       newlyUnmatched =
           recipe.unmatched().map(rule -> FailingRows.newlyUnmatched(rule, changes)).orElse(0L);
     } catch (Exception e) {
-      // This step alone reads old versions, and rows that a later join would have dropped.
+      // Unlike a rebuild, this reads old versions, and rows that a later join would have dropped.
       return rebuildAfter(e);
     }
     recipe

@@ -13,7 +13,6 @@ import java.util.OptionalLong;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
-import org.apache.spark.sql.functions;
 
 /**
  * Finds changes by the transaction that wrote each row. A row that is older than the last run is in
@@ -25,7 +24,7 @@ final class RowVersions implements ChangeFinder {
   private static final long FEWEST_ROWS_TO_READ_ALL = 10_000;
   private static final long FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY = 20;
   private static final long MOST_ROWS_OF_ONE_LOOKUP = 500_000;
-  // If no file can be skipped, that takes about a second.
+  // If no file can be skipped, that takes a few seconds.
   private static final long MOST_KEYS_FOR_ONE_TASK = 20_000_000;
   // Rows keep 32 bits of a transaction's number, which can be compared across half of that range.
   private static final long MOST_TRANSACTIONS = 1L << 30;
@@ -137,27 +136,10 @@ final class RowVersions implements ChangeFinder {
     if (found.here().rows() > MOST_ROWS_OF_ONE_LOOKUP) {
       return some(before.except(staying), written, rows);
     }
-    Dataset<Row> missing = withoutFew(before, staying);
+    // A key's further columns, beside the primary key, may be NULL.
+    Dataset<Row> missing = KeySet.excludeFew(before, table.key(), staying);
     return some(
         stored.rowCount() > MOST_KEYS_FOR_ONE_TASK ? missing : missing.coalesce(1), written, rows);
-  }
-
-  /**
-   * As EXCEPT, without its shuffles. A key's further columns, beside the primary key, may be NULL.
-   */
-  private static Dataset<Row> withoutFew(Dataset<Row> keys, Dataset<Row> few) {
-    String[] names = keys.columns();
-    String[] others =
-        IntStream.range(0, names.length)
-            .mapToObj(index -> "_weft_other_" + index)
-            .toArray(String[]::new);
-    return keys.join(
-        functions.broadcast(few.toDF(others)),
-        Columns.allOf(
-            IntStream.range(0, names.length)
-                .mapToObj(
-                    index -> Columns.named(names[index]).eqNullSafe(Columns.named(others[index])))),
-        "left_anti");
   }
 
   private Staging.Staged keysInBoth(Dataset<Row> written, Dataset<Row> copy) {

@@ -83,7 +83,7 @@ public final class Columns {
     return columns.toArray(Column[]::new);
   }
 
-  public static Column allOf(Stream<Column> conditions) {
+  static Column allOf(Stream<Column> conditions) {
     // Balanced, since a chain of a thousand columns would overflow the stack.
     List<Column> all = conditions.toList();
     int half = all.size() / 2;

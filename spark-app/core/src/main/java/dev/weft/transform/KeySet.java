@@ -95,6 +95,11 @@ public final class KeySet {
     return rows.join(broadcastIfFew(values), matching(columns), "left_anti");
   }
 
+  /** The same for values that are known to be few, which spares the job that stages them. */
+  public static Dataset<Row> excludeFew(Dataset<Row> rows, List<String> columns, Dataset<Row> few) {
+    return rows.join(broadcast(few.toDF(names(columns.size()))), matching(columns), "left_anti");
+  }
+
   /** All rows, with a further column that is true in those that {@link #restrict} keeps. */
   Dataset<Row> flag(Dataset<Row> rows, List<String> columns, String flag) {
     if (isEmpty()) {
