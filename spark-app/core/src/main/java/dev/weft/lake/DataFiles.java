@@ -1,10 +1,12 @@
 package dev.weft.lake;
 
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.UUID;
 import java.util.stream.Stream;
+import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.mapreduce.Job;
@@ -85,6 +87,23 @@ final class DataFiles {
                 }
               }
             });
+  }
+
+  /** A power cut can leave a file empty, which {@link #read} would take for one without rows. */
+  static boolean arePresent(DeltaLog log, List<Path> files) {
+    Configuration hadoop = log.newDeltaHadoopConf();
+    try {
+      for (Path file : files) {
+        if (file.getFileSystem(hadoop).getFileStatus(file).getLen() == 0) {
+          return false;
+        }
+      }
+      return true;
+    } catch (FileNotFoundException e) {
+      return false;
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
+    }
   }
 
   static Dataset<Row> read(SparkSession session, List<Path> files, StructType schema) {

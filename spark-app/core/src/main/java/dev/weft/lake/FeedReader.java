@@ -4,12 +4,9 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.weft.spark.Staging;
 import dev.weft.transform.Change;
-import java.io.IOException;
-import java.io.UncheckedIOException;
 import java.util.List;
 import java.util.Optional;
 import java.util.stream.Stream;
-import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -67,8 +64,8 @@ final class FeedReader {
                 : before.files().stream())
             .map(file -> file.absolutePath(log))
             .toList();
-    if (!allExist(log, files)) {
-      return new Feed.Lost("has had its changes vacuumed");
+    if (!DataFiles.arePresent(log, files)) {
+      return new Feed.Lost("has had its changes vacuumed or emptied");
     } else if (!recorded) {
       return new Feed.Known(
           new Change(before.rows(), now.rows(), before::asInput),
@@ -97,19 +94,5 @@ final class FeedReader {
         ((double) files.stream().mapToLong(AddCDCFile::size).sum()
             / Math.max(1, now.storedBytes())
             * now.rowCount());
-  }
-
-  static boolean allExist(DeltaLog log, List<Path> files) {
-    Configuration hadoop = log.newDeltaHadoopConf();
-    try {
-      for (Path file : files) {
-        if (!file.getFileSystem(hadoop).exists(file)) {
-          return false;
-        }
-      }
-      return true;
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

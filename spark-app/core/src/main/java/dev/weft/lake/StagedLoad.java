@@ -161,7 +161,7 @@ public final class StagedLoad {
     lines.stream()
         .skip(LINES_BEFORE_FILES)
         .forEach(line -> files.add((AddFile) Action$.MODULE$.fromJson(line)));
-    if (FeedReader.allExist(log, paths())) {
+    if (DataFiles.arePresent(log, paths())) {
       progress = new String(Base64.getDecoder().decode(lines.get(2)), UTF_8);
     }
   }

@@ -129,7 +129,7 @@ public final class TableVersion {
         .filter(found -> found.asConsumed().equals(earlier))
         .filter(
             found ->
-                FeedReader.allExist(
+                DataFiles.arePresent(
                     log, found.files().stream().map(file -> file.absolutePath(log)).toList()));
   }
 

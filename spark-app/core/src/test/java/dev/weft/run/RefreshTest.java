@@ -148,7 +148,8 @@ class RefreshTest {
     project.run("--only", "vendors");
     SharedSpark.SESSION.conf().set("spark.databricks.delta.retentionDurationCheck.enabled", false);
     project.byHand("bronze/vendors", "VACUUM %s RETAIN 0 HOURS");
-    assertThat(runAndCheck().get("wide")).endsWith("vendors has had its changes vacuumed");
+    assertThat(runAndCheck().get("wide"))
+        .endsWith("vendors has had its changes vacuumed or emptied");
   }
 
   @Test
