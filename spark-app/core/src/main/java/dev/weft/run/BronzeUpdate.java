@@ -11,6 +11,7 @@ import dev.weft.plan.Refresh;
 import dev.weft.plan.RefreshRules;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.plan.StoredTable;
+import dev.weft.source.NoDeletesGuess;
 import dev.weft.spark.Staging;
 import dev.weft.transform.KeySet;
 import dev.weft.transform.Region;
@@ -61,16 +62,28 @@ final class BronzeUpdate {
     }
     String position = source.position(copy.request());
     if (changes instanceof SourceChanges.Some some) {
-      Region replaced =
-          Region.of(KeySet.of(some.replaced(), staging), List.of(some.replaced().columns()));
-      Target.Pending merge = compare(replaced, some.rows());
-      if (some.rowsAfter().stream().allMatch(rows -> rows == rowsAfter(merge))) {
-        return merge(Refresh.of(changes), merge, position);
+      Optional<Target.Pending> merge = follow(some);
+      if (merge.isPresent()) {
+        return merge(Refresh.of(changes), merge.get(), position);
       }
       changes =
           new SourceChanges.Unknown("the changes found by " + some.method() + " did not add up");
     }
     return merge(Refresh.of(changes), compare(Region.ALL, source.read(copy.request())), position);
+  }
+
+  /** Gives nothing if the table would not have the source's count of rows. */
+  private Optional<Target.Pending> follow(SourceChanges.Some changes) {
+    // A check could fail on a deleted row that a wrong guess has left.
+    return target.isPlain() && changes.rows() instanceof NoDeletesGuess guess
+        ? follow(changes, changes.replaced()).or(() -> follow(changes, guess.searched().get()))
+        : follow(changes, NoDeletesGuess.surelyReplacedBy(changes));
+  }
+
+  private Optional<Target.Pending> follow(SourceChanges.Some changes, Dataset<Row> replaced) {
+    Region region = Region.of(KeySet.of(replaced, staging), List.of(replaced.columns()));
+    return Optional.of(compare(region, changes.rows()))
+        .filter(merge -> changes.rowsAfter().stream().allMatch(rows -> rows == rowsAfter(merge)));
   }
 
   private Target.Built reload(Refresh why) {

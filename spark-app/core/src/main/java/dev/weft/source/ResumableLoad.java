@@ -108,9 +108,10 @@ final class ResumableLoad implements PartedLoad {
       if (changes instanceof SourceChanges.Unknown) {
         return Optional.empty();
       } else if (changes instanceof SourceChanges.Some some) {
+        Dataset<Row> replaced = NoDeletesGuess.surelyReplacedBy(some);
         rows =
-            KeySet.of(some.replaced(), staging)
-                .exclude(copy, List.of(some.replaced().columns()))
+            KeySet.of(replaced, staging)
+                .exclude(copy, List.of(replaced.columns()))
                 .union(staging.keep(some.rows().rows()).rows());
         expected = some.rowsAfter();
       }

@@ -10,6 +10,7 @@ import java.util.Arrays;
 import java.util.List;
 import java.util.Optional;
 import java.util.OptionalLong;
+import java.util.function.Supplier;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -76,7 +77,7 @@ final class RowVersions implements ChangeFinder {
     // Most rows are old, and fail the first test.
     String isNew =
         "(age(xmin) <= (SELECT age('%d'::xid)) AND age(xmin) >= 0)".formatted(since & 0xFFFF_FFFFL);
-    List<String> counts = List.of("count(*)", "count(*) FILTER (WHERE " + isNew + ")");
+    List<String> counts = allAndNew(isNew);
     long[][] totals = source.tallySplits(counts);
     long rows = Arrays.stream(totals[0]).sum();
     long newRows = Arrays.stream(totals[1]).sum();
@@ -106,19 +107,37 @@ final class RowVersions implements ChangeFinder {
           rows);
     }
     long gone = stored.rowCount() - (rows - newRows);
-    Optional<Buckets.Span> nearby = Optional.empty();
-    if (newRows > 0 && newRows * FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY <= rows) {
-      Ranges keys = new Ranges(written.rows().schema(), table.key());
-      written = new OpenTable.Rows(staging.keep(written.rows(), keys).rows(), written::warnings);
-      nearby = buckets.around(keys);
-      // A wide span costs another scan of the source, which is needless if no row was deleted.
-      if (nearby.orElse(Buckets.Span.ALL).length() > rows) {
-        Staging.Staged updated = keysInBoth(written.rows(), copy);
-        if (updated.count() == gone) {
-          return some(updated.rows(), written, rows);
-        }
-      }
+    if (newRows == 0 || newRows * FEWEST_ROWS_PER_NEW_ROW_TO_LOOK_NEARBY > rows) {
+      return some(goneKeys(stored, gone, buckets, Optional.empty(), isNew), written, rows);
     }
+    Ranges keys = new Ranges(written.rows().schema(), table.key());
+    Extractor.Extract staged =
+        new OpenTable.Rows(staging.keep(written.rows(), keys).rows(), written::warnings);
+    Optional<Buckets.Span> nearby = buckets.around(keys);
+    Supplier<Dataset<Row>> searched = () -> goneKeys(stored, gone, buckets, nearby, isNew);
+    // A wide span costs another scan of the source, which is needless if no row was deleted.
+    if (gone > newRows || nearby.orElse(Buckets.Span.ALL).length() <= rows) {
+      return some(searched.get(), staged, rows);
+    }
+    Dataset<Row> own = staged.rows().select(Columns.named(table.key()));
+    Supplier<Dataset<Row>> checked =
+        () ->
+            KeySet.of(own, staging).restrict(copy, table.key()).count() == gone
+                ? own
+                : searched.get();
+    return some(own, new NoDeletesGuess(staged, checked, searched), rows);
+  }
+
+  /** The keys of the stored rows that were updated or deleted, of which there are {@code gone}. */
+  private Dataset<Row> goneKeys(
+      Extractor.Stored stored,
+      long gone,
+      Buckets buckets,
+      Optional<Buckets.Span> nearby,
+      String isNew) {
+    Dataset<Row> copy = stored.rows().get();
+    List<String> key = source.table().key();
+    List<String> counts = allAndNew(isNew);
     // Rows mostly go where others are written. If as many are gone there as in all, no other is.
     Tallies found =
         nearby
@@ -131,22 +150,17 @@ final class RowVersions implements ChangeFinder {
         found
             .source()
             .keys(span.inSource().plus(" AND NOT " + isNew + " AND ").plus(differing.inSource()));
-    Dataset<Row> before =
-        differing.rowsOf(copy.where(span.inLake())).select(Columns.named(table.key()));
+    Dataset<Row> before = differing.rowsOf(copy.where(span.inLake())).select(Columns.named(key));
     if (found.here().rows() > MOST_ROWS_OF_ONE_LOOKUP) {
-      return some(before.except(staying), written, rows);
+      return before.except(staying);
     }
     // A key's further columns, beside the primary key, may be NULL.
-    Dataset<Row> missing = KeySet.excludeFew(before, table.key(), staying);
-    return some(
-        stored.rowCount() > MOST_KEYS_FOR_ONE_TASK ? missing : missing.coalesce(1), written, rows);
+    Dataset<Row> missing = KeySet.excludeFew(before, key, staying);
+    return stored.rowCount() > MOST_KEYS_FOR_ONE_TASK ? missing : missing.coalesce(1);
   }
 
-  private Staging.Staged keysInBoth(Dataset<Row> written, Dataset<Row> copy) {
-    List<String> key = source.table().key();
-    return staging.keep(
-        KeySet.of(written.select(Columns.named(key)), staging)
-            .restrict(copy.select(Columns.named(key)), key));
+  private static List<String> allAndNew(String isNew) {
+    return List.of("count(*)", "count(*) FILTER (WHERE " + isNew + ")");
   }
 
   /** By bucket, all rows and the new ones in the source, and those in the lake. */

@@ -16,6 +16,8 @@ import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
+import org.junit.jupiter.params.ParameterizedTest;
+import org.junit.jupiter.params.provider.CsvSource;
 
 /**
  * The short cuts that only a large table takes. Most rows lie still, and a few hundred small groups
@@ -87,8 +89,9 @@ class LargeTableTest {
     }
   }
 
-  @Test
-  void sumsAreBuiltAnewWhenAChangeFileIsDamaged() throws IOException {
+  @ParameterizedTest
+  @CsvSource({"1, could not be followed", "0, emptied"})
+  void sumsAreBuiltAnewWhenAChangeFileIsDamaged(int bytesLeft, String reason) throws IOException {
     Database database =
         Database.postgres()
             .execute(
@@ -109,11 +112,11 @@ class LargeTableTest {
     project.run("--only", "lines");
     try (Stream<Path> files = Files.list(project.pathOf("bronze/lines").resolve("_change_data"))) {
       for (Path file : files.toList()) {
-        Files.write(file, new byte[] {1});
+        Files.write(file, new byte[bytesLeft]);
       }
     }
 
-    assertThat(project.outcomes().get("total")).contains("could not be followed");
+    assertThat(project.outcomes().get("total")).contains(reason);
     assertThat(project.lines("gold/total")).containsExactlyInAnyOrder("0|100000", "1|100004");
   }
 
@@ -201,24 +204,35 @@ class LargeTableTest {
     Database database =
         Database.postgres()
             .execute(
-                "CREATE TABLE lines (id bigint PRIMARY KEY, units int)",
-                "INSERT INTO lines SELECT n, 0 FROM generate_series(1, 5000) n");
+                "CREATE TABLE lines (id bigint PRIMARY KEY, code int, units int)",
+                "INSERT INTO lines SELECT n, n, 0 FROM generate_series(1, 5000) n");
     Project project =
-        new Project(folder).define(database, "bronze.lines { source = db, table = lines }").run();
+        new Project(folder)
+            .define(
+                database,
+                """
+                bronze.lines { source = db, table = lines }
+                bronze.checked { source = db, table = lines, checks.once { unique = [code] } }
+                """)
+            .run();
 
     for (String besides :
         List.of(
-            "INSERT INTO lines VALUES (6000, 0)",
-            "DELETE FROM lines WHERE id = 2501; INSERT INTO lines VALUES (6001, 0)",
+            "INSERT INTO lines VALUES (6000, 6000, 0)",
+            "DELETE FROM lines WHERE id = 2501; INSERT INTO lines VALUES (6001, 2501, 0)",
             "UPDATE lines SET id = 6002 WHERE id = 77",
-            "DELETE FROM lines WHERE id = 78; INSERT INTO lines VALUES (78, 9)")) {
+            "DELETE FROM lines WHERE id = 78; INSERT INTO lines VALUES (78, 78, 9)",
+            "DELETE FROM lines WHERE id IN (79, 4079)")) {
       database.execute("UPDATE lines SET units = units + 1 WHERE id % 250 = 0", besides);
 
-      assertThat(project.outcomes().get("lines"))
-          .as(besides)
-          .doesNotContain("did not add up")
-          .contains("row versions");
-      Cells.assertSame(project.table("bronze/lines"), database.rows("SELECT * FROM lines"));
+      Map<String, String> outcomes = project.outcomes();
+      for (String table : List.of("lines", "checked")) {
+        assertThat(outcomes.get(table))
+            .as(besides)
+            .doesNotContain("did not add up")
+            .contains("row versions");
+        Cells.assertSame(project.table("bronze/" + table), database.rows("SELECT * FROM lines"));
+      }
     }
   }
 }
