@@ -122,11 +122,19 @@ final class SplitWatch {
     }
     if (stalled || task.isInterrupted()) {
       cursor.cancel();
-      if (ticksStopped >= (lent ? TICKS_UNTIL_ABORT_OF_LENT : TICKS_UNTIL_ABORT)) {
+      if (ticksStopped >= ticksUntilAbort()) {
         link.abort();
         return false;
       }
     }
     return true;
+  }
+
+  /**
+   * A request to cancel is repeated, since it may reach the database before the query does. A query
+   * that has stalled is there already.
+   */
+  private long ticksUntilAbort() {
+    return lent ? TICKS_UNTIL_ABORT_OF_LENT : stalled ? 1 : TICKS_UNTIL_ABORT;
   }
 }
