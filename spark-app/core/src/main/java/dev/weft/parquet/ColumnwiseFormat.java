@@ -29,7 +29,7 @@ public final class ColumnwiseFormat extends ParquetFileFormat {
   private static final long serialVersionUID = 1L;
   // Any other setting of Parquet's, such as for Bloom filters or encryption, needs its own writer.
   private static final Pattern KNOWN_SETTINGS =
-      Pattern.compile("block\\.size|compression.*|page\\.size\\.row\\.check\\..*");
+      Pattern.compile("block\\.size|compression.*|filter\\..*|page\\.size\\.row\\.check\\..*");
 
   /** Whether the files would be those of Spark's writer. All columns must allow NULL. */
   public static boolean canWrite(StructType schema, SQLConf sql, Configuration hadoop) {

@@ -37,6 +37,8 @@ public final class SparkDefaults {
     // Parquet otherwise buffers up to 10,000 rows, however large, between two looks at their size.
     settings.put("spark.hadoop.parquet.page.size.row.check.min", "2");
     settings.put("spark.hadoop.parquet.page.size.row.check.max", "500");
+    // For a range of keys, it decodes each dictionary and skips no more than the statistics do.
+    settings.put("spark.hadoop.parquet.filter.dictionary.enabled", "false");
     // With isolation, each class that generated code names is first asked of the driver by RPC.
     settings.put("spark.sql.artifact.isolation.enabled", "false");
     // A run has several hundred generated classes, which the next run of a process can use again.
