@@ -18,6 +18,8 @@ public final class RefreshRules {
   // streams its rows, at about a quarter of that cost each.
   private static final int COST_OF_MERGING_A_ROW = 4;
   private static final long FEWEST_ROWS_OF_COSTLY_PASS = 200_000;
+  private static final long MOST_GROUPS_WITH_TOTALS = 250_000;
+  private static final int FEWEST_ROWS_PER_GROUP_WITH_TOTALS = 20;
 
   private RefreshRules() {}
 
@@ -179,6 +181,13 @@ public final class RefreshRules {
   /** Adding a difference to stored groups takes a few more jobs than computing them. */
   public static boolean isWorthSavingAPass(Map<String, TableVersion> inputs) {
     return rowsOf(inputs) >= FEWEST_ROWS_OF_COSTLY_PASS;
+  }
+
+  /** Each change has one task read, compare and write the totals of all groups. */
+  public static boolean isWorthKeepingTotals(long allGroups, Map<String, TableVersion> inputs) {
+    return isWorthSavingAPass(inputs)
+        && allGroups <= MOST_GROUPS_WITH_TOTALS
+        && allGroups * FEWEST_ROWS_PER_GROUP_WITH_TOTALS <= rowsOf(inputs);
   }
 
   /** Finding the affected groups, and picking them out, takes three jobs. */

@@ -19,6 +19,7 @@ import dev.weft.transform.Input;
 import dev.weft.transform.JoinDerivation;
 import dev.weft.transform.KeySet;
 import dev.weft.transform.Region;
+import dev.weft.transform.Totals;
 import java.util.HashMap;
 import java.util.Locale;
 import java.util.Map;
@@ -41,6 +42,7 @@ final class DerivedUpdate {
   private final ResolvedTable.Derive recipe;
   private final Map<String, TableVersion> versions;
   private final Staging staging;
+  private final TotalsUpdate byTotals;
 
   DerivedUpdate(
       Target target,
@@ -51,6 +53,7 @@ final class DerivedUpdate {
     this.recipe = recipe;
     this.versions = versions;
     this.staging = staging;
+    byTotals = new TotalsUpdate(target, recipe, versions, staging);
     position = target.table().periods().map(Periods::position).orElse("");
   }
 
@@ -71,6 +74,15 @@ final class DerivedUpdate {
   }
 
   Target.Built execute(RunOptions options) {
+    Target.Built built = update(options);
+    TableVersion now = built.result().version();
+    if (target.stored().filter(old -> old.version().version() == now.version()).isEmpty()) {
+      byTotals.keepBeside(now);
+    }
+    return built;
+  }
+
+  private Target.Built update(RunOptions options) {
     Optional<Refresh> settled =
         RefreshRules.anyway(target.table(), target.stored(), options.full());
     if (settled.isPresent()) {
@@ -89,6 +101,10 @@ final class DerivedUpdate {
   private Target.Built merge(Refresh why, Map<String, Change> changes) {
     Derivation derivation = recipe.derivation();
     Map<String, Input> inputs = inputs(versions);
+    Optional<Totals> totals = byTotals.totals(inputs);
+    if (totals.isPresent()) {
+      return mergeRows(why, Region.ALL, () -> byTotals.adjusted(totals.get(), inputs, changes));
+    }
     Optional<Adjustment> adjustment = adjustment(inputs);
     TableVersion stored = target.stored().orElseThrow().version();
     if (adjustment.isPresent() && RefreshRules.isCheaperToAdjustAllGroups(stored.rowCount())) {
@@ -191,10 +207,16 @@ final class DerivedUpdate {
         recipe.obstacle().isEmpty()
             && recipe.deterministic()
             && !target.table().definition().header().deletionVectors();
+    Map<String, Input> inputs = inputs(versions);
     Dataset<Row> rows =
-        mergesWillRewriteFiles
-            ? recipe.derivation().rowsInFileOrder(inputs(versions), target::note)
-            : recipe.derivation().rows(inputs(versions), target::note);
+        byTotals
+            .totals(inputs)
+            .map(totals -> byTotals.computed(totals, inputs))
+            .orElseGet(
+                () ->
+                    mergesWillRewriteFiles
+                        ? recipe.derivation().rowsInFileOrder(inputs, target::note)
+                        : recipe.derivation().rows(inputs, target::note));
     return target.rebuild(why, rows, rowCount -> {}, position);
   }
 }

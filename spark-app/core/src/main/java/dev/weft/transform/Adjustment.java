@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.weft.spark.Staging;
-import java.util.ArrayList;
 import java.util.HashSet;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -20,10 +20,13 @@ import org.apache.spark.sql.catalyst.InternalRow;
 import org.apache.spark.sql.catalyst.expressions.Alias;
 import org.apache.spark.sql.catalyst.expressions.AttributeReference;
 import org.apache.spark.sql.catalyst.expressions.Expression;
+import org.apache.spark.sql.catalyst.expressions.Literal;
 import org.apache.spark.sql.catalyst.expressions.aggregate.AggregateExpression;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Count;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Count$;
+import org.apache.spark.sql.catalyst.expressions.aggregate.Sum;
 import org.apache.spark.sql.catalyst.plans.logical.Aggregate;
 import org.apache.spark.sql.functions;
-import org.apache.spark.sql.types.DataType;
 import org.apache.spark.sql.types.DataTypes;
 import org.apache.spark.sql.types.DecimalType;
 import org.apache.spark.sql.types.LongType;
@@ -31,9 +34,8 @@ import scala.collection.immutable.Seq;
 
 /**
  * Brings exact sums and counts up to date by their difference: the stored value, plus that of the
- * rows which came, minus that of the rows which went. Nothing but the KPIs is stored, so a group of
- * which these do not show that it still has rows, or a sum that may be zero or NULL, is computed
- * from its rows.
+ * rows which came, minus that of the rows which went. A group of which these do not show whether it
+ * still has rows, or whether a sum is zero or NULL, is computed from its rows.
  */
 public final class Adjustment {
   private static final String SIDE = "_weft_side";
@@ -50,9 +52,22 @@ public final class Adjustment {
   private final List<Total> totals;
   private final Optional<String> distinct;
 
-  private record Total(String name, DataType type, boolean isSum) {
+  private record Total(String name, AggregateExpression call) {
     int scale() {
-      return type instanceof DecimalType decimal ? decimal.scale() : 0;
+      return call.dataType() instanceof DecimalType decimal ? decimal.scale() : 0;
+    }
+
+    boolean isSum() {
+      return call.aggregateFunction() instanceof Sum;
+    }
+
+    boolean countsValuesOf(Total other) {
+      return other.call.aggregateFunction() instanceof Sum sum
+          && call.aggregateFunction().semanticEquals(Count$.MODULE$.apply(sum.child()))
+          && call.isDistinct() == other.call.isDistinct()
+          && call.filter()
+              .map(Expression::canonicalized)
+              .equals(other.call.filter().map(Expression::canonicalized));
     }
   }
 
@@ -84,7 +99,7 @@ public final class Adjustment {
         || !rebuilt.sparkSession().sessionState().conf().ansiEnabled()) {
       return Optional.empty();
     }
-    List<Total> totals = new ArrayList<>();
+    Map<String, AggregateExpression> calls = new LinkedHashMap<>();
     Set<String> distinct = new HashSet<>();
     for (int index = table.groups().size(); index < plan.aggregateExpressions().size(); index++) {
       if (!(plan.aggregateExpressions().apply(index) instanceof Alias kpi
@@ -100,13 +115,20 @@ public final class Adjustment {
         }
         distinct.add(column.name());
       }
-      totals.add(
-          new Total(
-              kpi.name(), kpi.dataType(), call.aggregateFunction().prettyName().equals("sum")));
+      calls.put(kpi.name(), call);
     }
+    List<Total> totals =
+        calls.entrySet().stream().map(kpi -> new Total(kpi.getKey(), kpi.getValue())).toList();
     return distinct.size() > 1
         ? Optional.empty()
         : Optional.of(new Adjustment(table, inputs, totals, distinct.stream().findFirst()));
+  }
+
+  static boolean countsRows(AggregateExpression call) {
+    return call.aggregateFunction() instanceof Count count
+        && !call.isDistinct()
+        && call.filter().isEmpty()
+        && count.children().forall(value -> value instanceof Literal && !value.nullable());
   }
 
   private static boolean addsUp(AggregateExpression call) {
@@ -116,7 +138,10 @@ public final class Adjustment {
                 && decimal.scale() <= MOST_DIGITS_TO_NEGATE));
   }
 
-  /** Brings stored groups up to date, among which must be all that the changes affect. */
+  /**
+   * Brings stored groups up to date, among which must be all that the changes affect. The result is
+   * staged.
+   */
   public Dataset<Row> rows(
       Dataset<Row> stored, Map<String, Change> changes, Staging staging, Consumer<String> notes) {
     Change own = requireNonNull(changes.get(from.table()));
@@ -139,17 +164,20 @@ public final class Adjustment {
                     .agg(
                         isSure().as(IS_SURE),
                         totals.stream()
-                            .map(total -> valueOf(total).as(total.name()))
+                            .map(total -> resultOf(total).as(total.name()))
                             .toArray(Column[]::new)),
                 doubts)
             .rows();
     Dataset<Row> sure = adjusted.where(Columns.named(IS_SURE)).drop(IS_SURE);
+    if (countOfRows().isPresent()) {
+      sure = sure.where(Columns.named(countOfRows().get().name()).gt(0));
+    }
     if (!doubts.exist) {
       return sure;
     }
     KeySet doubtful =
         KeySet.of(adjusted.where(functions.not(Columns.named(IS_SURE))).select(groups), staging);
-    return sure.union(table.rows(inputs, doubtful, staging, notes));
+    return staging.keep(sure.union(table.rows(inputs, doubtful, staging, notes))).rows();
   }
 
   /** Whether any group is not sure. */
@@ -206,6 +234,23 @@ public final class Adjustment {
     return table.aggregate(table.detail().afterJoins(rows));
   }
 
+  /** A table without groups keeps its row when the input has none. */
+  private Optional<Total> countOfRows() {
+    return totals.stream()
+        .filter(total -> !table.groups().isEmpty() && countsRows(total.call()))
+        .findFirst();
+  }
+
+  private Optional<Total> countOfValues(Total sum) {
+    return totals.stream().filter(total -> total.countsValuesOf(sum)).findFirst();
+  }
+
+  private Column resultOf(Total total) {
+    return countOfValues(total)
+        .map(count -> functions.when(valueOf(count).notEqual(0), valueOf(total)))
+        .orElseGet(() -> valueOf(total));
+  }
+
   // Unlike plus, sum never gives up digits after the point.
   private static Column valueOf(Total total) {
     Column value =
@@ -216,18 +261,22 @@ public final class Adjustment {
             functions
                 .when(Columns.named(SIDE).equalTo(WENT), functions.negate(value))
                 .otherwise(value))
-        .cast(total.type());
+        .cast(total.call().dataType());
   }
 
   private Column isSure() {
     Column came = Columns.named(SIDE).equalTo(CAME);
-    Column hasRows =
-        totals.stream()
-            .map(total -> valueOf(total).notEqual(0))
-            .reduce(functions.bool_or(came), Column::or);
+    Column isKnownToHaveRowsOrNot =
+        countOfRows()
+            .map(count -> valueOf(count).geq(0))
+            .orElseGet(
+                () ->
+                    totals.stream()
+                        .map(total -> valueOf(total).notEqual(0))
+                        .reduce(functions.bool_or(came), Column::or));
     Stream<Column> knownSums =
         totals.stream()
-            .filter(Total::isSum)
+            .filter(total -> total.isSum() && countOfValues(total).isEmpty())
             .map(
                 total ->
                     valueOf(total)
@@ -238,7 +287,8 @@ public final class Adjustment {
         totals.stream().filter(Total::isSum).map(total -> functions.bool_and(canBeNegated(total)));
     Column isUntouched = functions.bool_and(Columns.named(SIDE).equalTo(STORED));
     return functions.coalesce(
-        isUntouched.or(hasRows.and(Columns.allOf(Stream.concat(knownSums, shortSums)))),
+        isUntouched.or(
+            isKnownToHaveRowsOrNot.and(Columns.allOf(Stream.concat(knownSums, shortSums)))),
         lit(false));
   }
 
