@@ -84,9 +84,11 @@ final class TotalsUpdate {
       }
     } catch (Exception e) {
       LoggerFactory.getLogger(TotalsUpdate.class).warn("The totals were not kept", e);
-      target.note(
-          "its totals could not be kept, so the next change reads all of its input: "
-              + SparkMessages.brief(ExceptionUtils.getRootCause(e)));
+      if (due.isPresent()) {
+        target.note(
+            "its totals could not be kept, so the next change reads all of its input: "
+                + SparkMessages.brief(ExceptionUtils.getRootCause(e)));
+      }
     }
   }
 }

@@ -137,7 +137,7 @@ public final class Totals {
       return nameOf(call);
     }
 
-    /** Ends in Spark's own division, so the last digit is that of its average. */
+    /** Ends in Spark's own division, so it rounds alike until Spark's sum of doubles is inexact. */
     private Expression takeAverage(AggregateExpression call, Average average) {
       // An average of longs does not overflow where their sum would.
       Expression value =
