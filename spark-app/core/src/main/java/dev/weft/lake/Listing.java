@@ -2,6 +2,7 @@ package dev.weft.lake;
 
 import java.io.FileNotFoundException;
 import java.io.IOException;
+import java.io.UncheckedIOException;
 import java.util.Arrays;
 import java.util.List;
 import org.apache.hadoop.conf.Configuration;
@@ -21,6 +22,14 @@ final class Listing {
           .toList();
     } catch (FileNotFoundException e) {
       return List.of();
+    }
+  }
+
+  static List<Path> paths(Path folder, String pattern, Configuration hadoop) {
+    try {
+      return of(folder, pattern, hadoop).stream().map(FileStatus::getPath).toList();
+    } catch (IOException e) {
+      throw new UncheckedIOException(e);
     }
   }
 }

@@ -167,13 +167,7 @@ public final class StagedLoad {
   }
 
   private List<Path> allNotes() {
-    try {
-      return Listing.of(folder, "\\d+-\\d+\\.note", hadoop).stream()
-          .map(FileStatus::getPath)
-          .toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
+    return Listing.paths(folder, "\\d+-\\d+\\.note", hadoop);
   }
 
   private List<Path> paths() {

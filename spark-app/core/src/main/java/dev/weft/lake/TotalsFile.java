@@ -8,7 +8,6 @@ import java.util.List;
 import java.util.Optional;
 import org.apache.commons.codec.digest.DigestUtils;
 import org.apache.hadoop.conf.Configuration;
-import org.apache.hadoop.fs.FileStatus;
 import org.apache.hadoop.fs.Path;
 import org.apache.spark.sql.Dataset;
 import org.apache.spark.sql.Row;
@@ -32,7 +31,7 @@ public final class TotalsFile {
   }
 
   public Optional<Dataset<Row>> read(Totals totals) {
-    List<Path> files = filesIn(placeOf(totals));
+    List<Path> files = Listing.paths(placeOf(totals), "part-.*\\.parquet", hadoop);
     return files.size() == 1 && DataFiles.arePresent(table.snapshot().deltaLog(), files)
         ? Optional.of(
             Staging.inOneTaskIfFew(
@@ -62,15 +61,5 @@ public final class TotalsFile {
     return new Path(
         folder,
         commit.version() + "-" + DigestUtils.sha256Hex(commit.attemptId() + totals.meaning()));
-  }
-
-  private List<Path> filesIn(Path place) {
-    try {
-      return Listing.of(place, "part-.*\\.parquet", hadoop).stream()
-          .map(FileStatus::getPath)
-          .toList();
-    } catch (IOException e) {
-      throw new UncheckedIOException(e);
-    }
   }
 }

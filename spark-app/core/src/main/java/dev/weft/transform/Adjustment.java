@@ -4,8 +4,8 @@ import static java.util.Objects.requireNonNull;
 import static org.apache.spark.sql.functions.lit;
 
 import dev.weft.spark.Staging;
+import java.util.ArrayList;
 import java.util.HashSet;
-import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
 import java.util.Optional;
@@ -99,7 +99,7 @@ public final class Adjustment {
         || !rebuilt.sparkSession().sessionState().conf().ansiEnabled()) {
       return Optional.empty();
     }
-    Map<String, AggregateExpression> calls = new LinkedHashMap<>();
+    List<Total> totals = new ArrayList<>();
     Set<String> distinct = new HashSet<>();
     for (int index = table.groups().size(); index < plan.aggregateExpressions().size(); index++) {
       if (!(plan.aggregateExpressions().apply(index) instanceof Alias kpi
@@ -115,10 +115,8 @@ public final class Adjustment {
         }
         distinct.add(column.name());
       }
-      calls.put(kpi.name(), call);
+      totals.add(new Total(kpi.name(), call));
     }
-    List<Total> totals =
-        calls.entrySet().stream().map(kpi -> new Total(kpi.getKey(), kpi.getValue())).toList();
     return distinct.size() > 1
         ? Optional.empty()
         : Optional.of(new Adjustment(table, inputs, totals, distinct.stream().findFirst()));
