@@ -23,8 +23,11 @@ class DeletionVectorsTest {
         Database.postgres()
             .execute(
                 "CREATE TABLE lines (id int PRIMARY KEY, units int)",
-                "INSERT INTO lines SELECT n, 1 FROM generate_series(1, 300000) n");
-    Project project = new Project(folder).define(database, TABLE).run();
+                "INSERT INTO lines SELECT n, 1 FROM generate_series(1, 300000) n",
+                "ANALYZE lines");
+    // More readers would write eight small files, which the first merge folds together.
+    Project project =
+        new Project(folder).define(database, "sources.db.max-connections = 3\n" + TABLE).run();
     String[] first = project.table("bronze/lines").inputFiles();
 
     for (String change :
