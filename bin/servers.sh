@@ -50,9 +50,11 @@ listens() {
   (: <"/dev/tcp/127.0.0.1/$1") 2>/dev/null
 }
 
+# Never the same twice, since a server's ports are all chosen before it listens on any.
 free_port() {
   local port
-  while port=$((20000 + RANDOM % 10000)) && listens "$port"; do :; done
+  while port=$((20000 + RANDOM % 10000)) && { [[ -e $scratch/port-$port ]] || listens "$port"; }; do :; done
+  touch "$scratch/port-$port"
   echo "$port"
 }
 
@@ -246,10 +248,18 @@ provide_kafka() {
     "-DoutputDirectory=$kafka_jars" >&2 && cp "$pom" "$kafka_jars/pom.xml"
 }
 
+# Its ports stay free for others during the seconds that it takes to start, so it gets a second chance.
 start_kafka() {
   provide_kafka || return 1
+  new_kafka && return
+  end_last_server crash || true
+  new_kafka
+}
+
+new_kafka() {
   local folder=$scratch/kafka controller_port
-  kafka=("$java" -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -cp "$kafka_jars/*")
+  kafka=("$java" -Xmx512m -XX:TieredStopAtLevel=1 -XX:+UseSerialGC -Dorg.slf4j.simpleLogger.defaultLogLevel=warn -cp "$kafka_jars/*")
+  rm -rf "$folder"
   mkdir "$folder"
   kafka_port=$(free_port)
   controller_port=$(free_port)

@@ -11,5 +11,11 @@
       <artifactId>kafka_2.13</artifactId>
       <version>3.9.1</version>
     </dependency>
+    <!-- Without it, a broker that cannot start does not say why. -->
+    <dependency>
+      <groupId>org.slf4j</groupId>
+      <artifactId>slf4j-simple</artifactId>
+      <version>1.7.36</version>
+    </dependency>
   </dependencies>
 </project>
