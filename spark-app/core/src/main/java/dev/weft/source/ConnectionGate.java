@@ -42,6 +42,7 @@ final class ConnectionGate extends SparkListener implements RpcEndpoint, AutoClo
   private final int limit;
   private final boolean lends;
   private final Deque<Link> idle;
+  private final SpareLinks spares = new SpareLinks();
   private final Map<Long, Reader> inside = new HashMap<>();
   private final Map<Long, Long> longestReadNanosByStage = new HashMap<>();
   private final Map<Long, Long> longestWaitMillisByStage = new HashMap<>();
@@ -98,7 +99,7 @@ final class ConnectionGate extends SparkListener implements RpcEndpoint, AutoClo
     leave(task.taskInfo().taskId());
   }
 
-  /** A reply within one process is not serialized, which is how a session is handed over. */
+  /** A reply within one process is not serialized, which is how connections are handed over. */
   synchronized Object enter(long task, long stage, long split) {
     if (isReadAsUsual(stage, split)) {
       return WAIT;
@@ -119,7 +120,7 @@ final class ConnectionGate extends SparkListener implements RpcEndpoint, AutoClo
       lastGrowthNanos = System.nanoTime();
     }
     inside.put(task, new Reader(stage, split, System.nanoTime(), Optional.empty()));
-    return CONNECT;
+    return context.isLocal() ? spares : CONNECT;
   }
 
   /**
@@ -166,5 +167,6 @@ final class ConnectionGate extends SparkListener implements RpcEndpoint, AutoClo
   public void close() {
     context.removeSparkListener(this);
     rpcEnv().stop(reference);
+    spares.close();
   }
 }

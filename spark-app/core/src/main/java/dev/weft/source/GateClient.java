@@ -18,6 +18,7 @@ final class GateClient implements Serializable {
   private final String gateName;
   private final int rowsPerTake;
   private transient @Nullable RpcEndpointRef gate;
+  private transient @Nullable SpareLinks spares;
   private transient int rowsLeft;
 
   /** Without a limit on rows, {@code rowsPerTake} is 0. */
@@ -40,7 +41,13 @@ final class GateClient implements Serializable {
     if (ConnectionGate.NONE_LEFT.equals(reply)) {
       throw Endpoint.momentLost("every connection that held this run's snapshot was dropped.");
     }
+    spares = reply instanceof SpareLinks shared ? shared : null;
     return reply instanceof Link session ? Optional.of(session) : Optional.empty();
+  }
+
+  /** For a task that has entered, and is to connect. A cluster has none. */
+  Optional<SpareLinks> spares() {
+    return Optional.ofNullable(spares);
   }
 
   /** The longest silence of the source after which another split of this query went on. */

@@ -49,7 +49,8 @@ record SplitReader(
       Thread.sleep(ThreadLocalRandom.current().nextLong(millis / 2, millis * 3 / 2));
     }
     Optional<Link> lent = gate.enter(task);
-    Rows rows = new Rows(task, lent.orElseGet(endpoint::connect), lent.isPresent(), query);
+    Link link = lent.or(() -> gate.spares().flatMap(SpareLinks::take)).orElseGet(endpoint::connect);
+    Rows rows = new Rows(task, link, lent.isPresent(), query);
     task.addTaskCompletionListener((TaskCompletionListener) ended -> rows.close());
     rows.open();
     return rows;
@@ -64,6 +65,7 @@ record SplitReader(
     private final InternalRow row = new SpecificInternalRow(table.shape().schema());
     private final SplitWatch watch;
     private long rowsRead;
+    private boolean readAll;
     private boolean closed;
     private boolean ready;
 
@@ -109,6 +111,7 @@ record SplitReader(
             copyRow();
           } else {
             requireOneMoment();
+            readAll = true;
             close();
           }
         } catch (SQLException e) {
@@ -206,7 +209,9 @@ record SplitReader(
         long longestWaitMillis = watch.end();
         task.taskMetrics().inputMetrics().incRecordsRead(rowsRead);
         cursor.close();
-        if (!lent || !link.isAlive()) {
+        if (readAll && !watch.isStopped() && gate.spares().isPresent()) {
+          gate.spares().get().keep(link);
+        } else if (!lent || !link.isAlive()) {
           link.close();
         }
         gate.leave(task, longestWaitMillis);

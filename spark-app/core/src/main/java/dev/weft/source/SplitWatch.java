@@ -93,7 +93,12 @@ final class SplitWatch {
    */
   synchronized long end() {
     ended = true;
-    return stalled || task.isInterrupted() ? 0 : longestWaitMillis;
+    return isStopped() ? 0 : longestWaitMillis;
+  }
+
+  /** If so, a request to cancel may still be on its way to the session. */
+  boolean isStopped() {
+    return stalled || task.isInterrupted();
   }
 
   // Counting ticks, and not time, keeps a pause of this process from looking like the database's.
@@ -109,7 +114,7 @@ final class SplitWatch {
       seen = now;
       longestWaitMillis = Math.max(longestWaitMillis, waitedMillis);
       watching = look(waitedMillis, ticksStopped);
-      ticksStopped += stalled || task.isInterrupted() ? 1 : 0;
+      ticksStopped += isStopped() ? 1 : 0;
     }
   }
 
@@ -117,10 +122,10 @@ final class SplitWatch {
     if (ended) {
       return false;
     }
-    if (!stalled && !task.isInterrupted() && waitedMillis >= patienceMillis) {
+    if (!isStopped() && waitedMillis >= patienceMillis) {
       stalled = waitedMillis > 2 * gate.longestGoodWaitMillis(task);
     }
-    if (stalled || task.isInterrupted()) {
+    if (isStopped()) {
       cursor.cancel();
       if (ticksStopped >= ticksUntilAbort()) {
         link.abort();

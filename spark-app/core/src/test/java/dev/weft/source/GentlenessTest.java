@@ -28,6 +28,7 @@ import java.util.concurrent.CompletableFuture;
 import java.util.stream.IntStream;
 import java.util.stream.Stream;
 import org.apache.commons.lang3.StringUtils;
+import org.apache.spark.sql.Row;
 import org.junit.jupiter.api.Tag;
 import org.junit.jupiter.api.Test;
 import org.junit.jupiter.api.io.TempDir;
@@ -62,10 +63,50 @@ class GentlenessTest {
   }
 
   @Test
+  void oneLoginServesSeveralReadsEachInATransactionOfItsOwn() {
+    Database database = Database.postgres();
+    String read =
+        "{ source = db, query = \"SELECT pg_backend_pid() AS pid, now()::text AS began\" }";
+    Project project =
+        new Project(folder)
+            .define(
+                database,
+                "sources.db.max-connections = 2, bronze { a %1$s, b %1$s }".formatted(read))
+            .run();
+
+    Row first = project.table("bronze/a").first();
+    Row second = project.table("bronze/b").first();
+    assertThat(first.getInt(0)).isEqualTo(second.getInt(0));
+    assertThat(first.getString(1)).isNotEqualTo(second.getString(1));
+    Environment.await(() -> database.weftSessions("true") == 0);
+  }
+
+  @Test
+  void aSpareConnectionThatTheServerDroppedIsPassedOver() throws Exception {
+    Database database = Database.postgres();
+    try (SpareLinks spares = new SpareLinks()) {
+      Link sound = new Link(database.connect());
+      Link dropped = new Link(database.connect());
+      int pid = dropped.one(row -> row.getInt(1), "SELECT pg_backend_pid()");
+      for (Link link : List.of(sound, dropped)) {
+        link.connection().setAutoCommit(false);
+        spares.keep(link);
+      }
+      database.execute("SELECT pg_terminate_backend(" + pid + ")");
+      Environment.await(
+          () -> database.number("SELECT count(*) FROM pg_stat_activity WHERE pid = " + pid) == 0);
+
+      assertThat(spares.take()).containsSame(sound);
+      assertThat(spares.take()).isEmpty();
+      sound.close();
+    }
+  }
+
+  @Test
   void connectionsRampUpAndRowsAreHeldToTheRate() {
     try (ConnectionGate gate =
         new ConnectionGate(SharedSpark.SESSION.sparkContext(), 4, List.of(), OptionalInt.of(1))) {
-      assertThat(gate.enter(-1, 0, 1)).isEqualTo(ConnectionGate.CONNECT);
+      assertThat(gate.enter(-1, 0, 1)).isNotEqualTo(ConnectionGate.WAIT);
       assertThat(IntStream.range(2, 5).mapToObj(task -> gate.enter(-task, 0, task)).toList())
           .contains(ConnectionGate.WAIT);
       gate.takeRows(3_600);
@@ -215,11 +256,11 @@ class GentlenessTest {
         new ConnectionGate(SharedSpark.SESSION.sparkContext(), 4, List.of(), OptionalInt.empty())) {
       gate.enter(-1, 0, 1);
       Thread.sleep(1_000);
-      assertThat(gate.enter(-2, 0, 2)).isEqualTo(ConnectionGate.CONNECT);
+      assertThat(gate.enter(-2, 0, 2)).isNotEqualTo(ConnectionGate.WAIT);
       gate.finish(-1, 0);
 
       assertThat(gate.enter(-3, 0, 2)).isEqualTo(ConnectionGate.WAIT);
-      Environment.await(() -> gate.enter(-3, 0, 2).equals(ConnectionGate.CONNECT));
+      Environment.await(() -> !gate.enter(-3, 0, 2).equals(ConnectionGate.WAIT));
     }
   }
 }
