@@ -10,6 +10,7 @@ import java.util.Map;
 import java.util.Optional;
 import org.apache.commons.lang3.exception.ExceptionUtils;
 import org.apache.spark.SparkConf;
+import org.apache.spark.serializer.JavaSerializer;
 import org.apache.spark.sql.SparkSession;
 import org.apache.spark.sql.internal.SQLConf;
 import scala.Option;
@@ -51,6 +52,8 @@ public final class Sessions {
     }
     settings.putAll(chosen);
     settings.putAll(SparkDefaults.fixed(pipeline.timezone()));
+    // Many clusters choose Kryo, which cannot write Java's records.
+    settings.put("spark.serializer", JavaSerializer.class.getName());
     // Without the second number, a local master retries no task.
     settings.computeIfPresent(
         MASTER,

@@ -23,7 +23,9 @@ class ProcessTest {
   void theJarRunsTheDemoUnderStockSparkSubmit() throws Exception {
     Path file = Demo.install(folder, LocalDate.of(2026, 6, 30));
 
-    JsonNode outcome = SparkSubmit.run(file, "--master", "local[2]");
+    // Many clusters have this in their defaults.
+    String kryo = "spark.serializer=org.apache.spark.serializer.KryoSerializer";
+    JsonNode outcome = SparkSubmit.run(file, "--master", "local[2]", "--conf", kryo);
     assertThat(outcome.get("status").asText()).isEqualTo("succeeded");
     assertThat(new Project(folder).table("gold/plant_overview").count()).isEqualTo(4);
   }
