@@ -67,6 +67,9 @@ public final class SparkDefaults {
     settings.put("spark.driver.host", "127.0.0.1");
     settings.put("spark.driver.bindAddress", "127.0.0.1");
     settings.put("spark.plugins", SharedCode.class.getName());
+    settings.put("spark.hadoop.fs.file.impl", LocalFiles.class.getName());
+    settings.put(
+        "spark.hadoop.fs.AbstractFileSystem.file.impl", LocalFiles.ForFileContext.class.getName());
     settings.put("spark.ui.enabled", "false");
     // Spark writes and keeps what its UI would show, even without one.
     settings.put("spark.sql.ui.explainMode", "simple");
