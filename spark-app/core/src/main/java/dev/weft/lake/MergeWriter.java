@@ -3,6 +3,7 @@ package dev.weft.lake;
 import static org.apache.spark.sql.functions.when;
 
 import dev.weft.spark.Staging;
+import dev.weft.spark.Together;
 import dev.weft.transform.Difference;
 import dev.weft.transform.KeySet;
 import java.util.ArrayList;
@@ -11,6 +12,7 @@ import java.util.LinkedHashSet;
 import java.util.List;
 import java.util.Locale;
 import java.util.Set;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -58,15 +60,19 @@ final class MergeWriter {
       noteIfCostly(touched);
     }
     List<AddFile> marked = touched.stream().filter(file -> !rewritten.contains(file)).toList();
-    List<Action> actions = new ArrayList<>();
-    if (!marked.isEmpty()) {
-      actions.addAll(
-          DeletionVectors.mark(
-              transaction, marked, oldAddresses(), tasksToWrite(merge.counts().total())));
-    }
-    actions.addAll(writeRows(List.copyOf(rewritten)));
-    actions.addAll(new WriteJob(transaction, changeFeed()).changeFeed());
-    return actions;
+    List<Supplier<List<Action>>> writes =
+        List.of(
+            () -> mark(marked),
+            () -> writeRows(List.copyOf(rewritten)),
+            () -> List.copyOf(new WriteJob(transaction, changeFeed()).changeFeed()));
+    return Together.get(writes).stream().flatMap(List::stream).toList();
+  }
+
+  private List<Action> mark(List<AddFile> files) {
+    return files.isEmpty()
+        ? List.of()
+        : DeletionVectors.mark(
+            transaction, files, oldAddresses(), tasksToWrite(merge.counts().total()));
   }
 
   private List<AddFile> touchedFiles() {

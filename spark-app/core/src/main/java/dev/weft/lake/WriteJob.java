@@ -137,9 +137,12 @@ public final class WriteJob {
   }
 
   private List<FileAction> byTransaction(Map<String, String> options) {
-    return CollectionConverters.asJava(
-        transaction.writeFiles(
-            rows, Option.apply(new DeltaOptions(options, session.sessionState().conf()))));
+    // A merge writes its rows and its change feed at once, and a transaction is for one thread.
+    synchronized (transaction) {
+      return CollectionConverters.asJava(
+          transaction.writeFiles(
+              rows, Option.apply(new DeltaOptions(options, session.sessionState().conf()))));
+    }
   }
 
   private Seq<Attribute> columns() {

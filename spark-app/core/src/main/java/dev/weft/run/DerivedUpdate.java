@@ -159,7 +159,7 @@ final class DerivedUpdate {
   private Target.Built mergeRows(Refresh why, Region replaced, Supplier<Dataset<Row>> rows) {
     Target.Pending pending;
     try {
-      pending = target.compare(replaced, rows.get());
+      pending = target.compare(replaced, rows);
     } catch (Exception e) {
       if (e instanceof Failure || !(recipe.derivation().last() instanceof AggregateDerivation)) {
         throw e;

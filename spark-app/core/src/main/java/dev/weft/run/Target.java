@@ -15,6 +15,7 @@ import dev.weft.plan.RefreshRules;
 import dev.weft.plan.ResolvedTable;
 import dev.weft.plan.StoredTable;
 import dev.weft.spark.Staging;
+import dev.weft.spark.Together;
 import dev.weft.transform.Columns;
 import dev.weft.transform.KeySet;
 import dev.weft.transform.Region;
@@ -27,6 +28,7 @@ import java.util.Objects;
 import java.util.Optional;
 import java.util.Set;
 import java.util.function.LongConsumer;
+import java.util.function.Supplier;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 import org.apache.spark.sql.Dataset;
@@ -178,6 +180,23 @@ final class Target {
 
   /** Finds what must be written to put these rows in place of the stored ones of a region. */
   Pending compare(Region replaced, Dataset<Row> rows) {
+    return compare(replaced, rows, () -> writer.oldRows(replaced));
+  }
+
+  /** The same for rows that take several jobs, during which the stored ones are looked up. */
+  Pending compare(Region replaced, Supplier<Dataset<Row>> rows) {
+    if (!replaced.isOfFewValues() || !table.screen().checks().isEmpty()) {
+      return compare(replaced, rows.get());
+    }
+    List<Dataset<Row>> newAndOld =
+        Together.get(
+            List.of(
+                () -> staging.keep(rows.get()).rows(),
+                () -> staging.keep(writer.oldRows(replaced)).rows()));
+    return compare(replaced, newAndOld.get(0), () -> newAndOld.get(1));
+  }
+
+  private Pending compare(Region replaced, Dataset<Row> rows, Supplier<Dataset<Row>> oldRows) {
     StoredTable old = stored.orElseThrow();
     Dataset<Row> fresh = table.asStored(rows);
     if (table.uncheckedKey().isPresent() || !table.screen().checks().isEmpty()) {
@@ -195,7 +214,8 @@ final class Target {
     }
     if (table.screen().checks().isEmpty()) {
       failingRows.take(List.of());
-      return new Pending(writer.compare(replaced, fresh, staging, this::note), Optional.empty());
+      return new Pending(
+          writer.compare(oldRows.get(), fresh, staging, this::note), Optional.empty());
     }
     Surroundings around = surroundings(old);
     Screen.Sorted sorted = table.screen().sort(replaced, fresh, old.rows(), around);

@@ -52,7 +52,16 @@ final class Writer {
 
   /** Finds what must be written to put these rows in place of the stored ones of a region. */
   Write.Merge compare(Region region, Dataset<Row> rows, Staging staging, Consumer<String> notes) {
-    Dataset<Row> old = region.inside(table.openRows(stored.orElseThrow().rowsWithAddresses()));
+    return compare(oldRows(region), rows, staging, notes);
+  }
+
+  /** The stored rows of a region, each with its address. */
+  Dataset<Row> oldRows(Region region) {
+    return region.inside(table.openRows(stored.orElseThrow().rowsWithAddresses()));
+  }
+
+  Write.Merge compare(
+      Dataset<Row> old, Dataset<Row> rows, Staging staging, Consumer<String> notes) {
     return Write.Merge.of(Difference.exact(old, rows, table.key()), staging, notes);
   }
 

@@ -19,7 +19,6 @@ import org.apache.spark.sql.catalyst.types.DataTypeUtils;
 import org.apache.spark.sql.classic.SparkSession;
 import org.apache.spark.sql.execution.LogicalRDD;
 import org.apache.spark.storage.StorageLevel;
-import scala.Function1;
 import scala.Function2;
 import scala.Option;
 import scala.collection.Iterator;
@@ -35,7 +34,7 @@ import scala.reflect.ClassTag;
 public final class Staging implements AutoCloseable {
   private static final long ROWS_PER_TASK = 100_000;
 
-  private final List<RDD<InternalRow>> held = new CopyOnWriteArrayList<>();
+  private final List<RDD<RowBundle>> held = new CopyOnWriteArrayList<>();
 
   /** Rows that are computed already. */
   public record Staged(Dataset<Row> rows, long count) {}
@@ -57,13 +56,11 @@ public final class Staging implements AutoCloseable {
   }
 
   private <G extends Gauge<G>> Staged compute(Dataset<Row> rows, G gauge) {
-    RDD<InternalRow> kept =
-        rows.queryExecution()
-            .toRdd()
-            .map(new Copy(), ClassTag.apply(InternalRow.class))
-            .persist(StorageLevel.MEMORY_AND_DISK())
-            .localCheckpoint();
-    held.add(kept);
+    RDD<InternalRow> computed = rows.queryExecution().toRdd();
+    RDD<RowBundle> bundles =
+        RowBundle.pack(computed).persist(StorageLevel.MEMORY_AND_DISK()).localCheckpoint();
+    held.add(bundles);
+    RDD<InternalRow> kept = RowBundle.unpack(bundles);
     Size size = new Size();
     @SuppressWarnings("unchecked")
     Reading<G>[] parts =
@@ -105,15 +102,7 @@ public final class Staging implements AutoCloseable {
     return org.apache.spark.sql.classic.Dataset.ofRows(session, plan);
   }
 
-  // These two are classes, since for each lambda Spark reads and parses a class file anew.
-  private record Copy() implements Function1<InternalRow, InternalRow>, Serializable {
-    @Override
-    public InternalRow apply(InternalRow row) {
-      return row.copy();
-    }
-  }
-
-  /** Each task has a copy of its own. */
+  /** Each task has a copy of its own. For a lambda, Spark would parse a class file anew. */
   private record Reading<G extends Gauge<G>>(Size size, G gauge)
       implements Function2<TaskContext, Iterator<InternalRow>, Reading<G>>, Serializable {
     @Override
@@ -149,7 +138,11 @@ public final class Staging implements AutoCloseable {
 
   /** Spark groups and joins the rows of one task without a shuffle, which would cost a job each. */
   public static Dataset<Row> inOneTaskIfFew(Dataset<Row> rows, long count) {
-    return count < ROWS_PER_TASK ? rows.coalesce(1) : rows;
+    return fitInOneTask(count) ? rows.coalesce(1) : rows;
+  }
+
+  public static boolean fitInOneTask(long rows) {
+    return rows < ROWS_PER_TASK;
   }
 
   /** Whether an error says that staged rows are gone. */

@@ -7,6 +7,7 @@ import static org.apache.spark.sql.functions.broadcast;
 import dev.weft.pipeline.Join;
 import dev.weft.spark.SparkDefaults;
 import dev.weft.spark.Staging;
+import dev.weft.spark.Together;
 import java.util.ArrayList;
 import java.util.HashMap;
 import java.util.HashSet;
@@ -16,6 +17,7 @@ import java.util.Optional;
 import java.util.OptionalInt;
 import java.util.Set;
 import java.util.function.Consumer;
+import java.util.function.Supplier;
 import java.util.stream.Stream;
 import org.apache.spark.network.util.JavaUtils;
 import org.apache.spark.sql.Column;
@@ -96,23 +98,13 @@ final class JoinChain {
    */
   Dataset<Row> join(List<JoinStep> steps, Optional<Staging> staging) {
     Dataset<Row> rows = fromRows;
+    List<JoinStep> large = new ArrayList<>(steps.stream().filter(this::isWorthNarrowing).toList());
     for (JoinStep step : steps) {
-      Relation.Side side = sideOf(step);
-      if (staging.isPresent()
-          && !step.condition().keys().isEmpty()
-          && side.rowCount() > Math.max(FEWEST_ROWS_TO_NARROW, 4 * fromRowCount)) {
-        KeySet wanted =
-            KeySet.of(
-                entering(step, applied).select(Columns.array(step.condition().earlierKeys())),
-                staging.get());
-        sides.put(
-            step.relation().alias(),
-            side.narrowedTo(
-                staging
-                    .get()
-                    .keep(
-                        wanted.restrict(
-                            side.rows(), Columns.array(step.condition().joinedKeys())))));
+      if (staging.isPresent() && large.contains(step)) {
+        List<JoinStep> ready =
+            large.stream().filter(later -> applied.containsAll(restsOn(later, steps))).toList();
+        narrow(ready, staging.get());
+        large.removeAll(ready);
       }
       rows = join(rows, step);
       applied.add(step);
@@ -121,6 +113,29 @@ final class JoinChain {
       }
     }
     return rows;
+  }
+
+  private boolean isWorthNarrowing(JoinStep step) {
+    return !step.condition().keys().isEmpty()
+        && sideOf(step).rowCount() > Math.max(FEWEST_ROWS_TO_NARROW, 4 * fromRowCount);
+  }
+
+  /** These steps rest on none but those that were applied. */
+  private void narrow(List<JoinStep> steps, Staging staging) {
+    List<Staging.Staged> narrowed =
+        Together.get(steps.stream().map(step -> wantedRows(step, staging)).toList());
+    for (int index = 0; index < steps.size(); index++) {
+      JoinStep step = steps.get(index);
+      sides.put(step.relation().alias(), sideOf(step).narrowedTo(narrowed.get(index)));
+    }
+  }
+
+  private Supplier<Staging.Staged> wantedRows(JoinStep step, Staging staging) {
+    JoinCondition on = step.condition();
+    Dataset<Row> wanted = entering(step, applied).select(Columns.array(on.earlierKeys()));
+    Dataset<Row> all = rowsOf(step);
+    return () ->
+        staging.keep(KeySet.of(wanted, staging).restrict(all, Columns.array(on.joinedKeys())));
   }
 
   private Dataset<Row> join(Dataset<Row> earlier, JoinStep step) {

@@ -5,6 +5,7 @@ import static org.apache.spark.sql.functions.lit;
 
 import dev.weft.spark.Staging;
 import java.util.List;
+import java.util.function.IntFunction;
 import java.util.stream.IntStream;
 import org.apache.spark.sql.Column;
 import org.apache.spark.sql.Dataset;
@@ -51,15 +52,19 @@ public final class KeySet {
     if (isEmpty() || key.length == 0) {
       return rows.where(lit(!isEmpty()));
     }
-    return semiJoin(ranges.within(rows, key), key);
+    return semiJoin(ranges.within(rows, key), index -> matches(index, key[index]));
   }
 
   /** The same for a pass over many rows, of which the last column alone rules out most. */
   Dataset<Row> restrictByLastFirst(Dataset<Row> rows, Column... key) {
     int last = key.length - 1;
+    // For a plain "=", Spark would first decode every column of every row, to see that it has a
+    // value.
     return isEmpty() || last == 0
         ? restrict(rows, key)
-        : semiJoin(byOneColumn(rows, last, key), key);
+        : semiJoin(
+            byOneColumn(rows, last, key),
+            index -> key[index].eqNullSafe(Columns.named(name(index))));
   }
 
   /**
@@ -75,10 +80,10 @@ public final class KeySet {
         broadcastIfFew(values).select(name(index)), matches(index, key[index]), "left_semi");
   }
 
-  private Dataset<Row> semiJoin(Dataset<Row> rows, Column... key) {
+  private Dataset<Row> semiJoin(Dataset<Row> rows, IntFunction<Column> matchesAt) {
     return rows.join(
         broadcastIfFew(values),
-        Columns.allOf(IntStream.range(0, key.length).mapToObj(index -> matches(index, key[index]))),
+        Columns.allOf(IntStream.range(0, values.rows().columns().length).mapToObj(matchesAt)),
         "left_semi");
   }
 

@@ -1,5 +1,6 @@
 package dev.weft.transform;
 
+import dev.weft.spark.Staging;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.stream.Stream;
@@ -31,6 +32,12 @@ public final class Region {
     return whole || other.whole
         ? ALL
         : new Region(false, Stream.concat(pieces.stream(), other.pieces.stream()).toList());
+  }
+
+  /** Whether its rows are likely to fit in one task. */
+  public boolean isOfFewValues() {
+    return !whole
+        && Staging.fitInOneTask(pieces.stream().mapToLong(piece -> piece.values().size()).sum());
   }
 
   /** Whether no row outside can agree in these columns with one that was made for the inside. */
