@@ -36,6 +36,7 @@ record Growth(Race race) {
             weft.lake(),
             lake -> {
               SourceChange.recent(Math.round(ORDERS_CHANGED_AT_SCALE_1 * race.scale()));
+              SourceData.bringIntoCache();
               return small.weftOverFloor(processes.workload(), lake, Replay.Pass.COUNT);
             });
     return new Race(processes, scale, race.runs())

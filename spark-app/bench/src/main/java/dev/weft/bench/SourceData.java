@@ -76,6 +76,16 @@ final class SourceData {
     }
   }
 
+  /** A virtual machine may drop from its cache what was not read for some minutes. */
+  static void bringIntoCache() throws SQLException {
+    try (Connection database = connect();
+        Statement statement = database.createStatement()) {
+      for (String name : Baseline.TABLES) {
+        statement.execute("SELECT count(xmin) FROM " + name);
+      }
+    }
+  }
+
   private static String definition(TpchColumn<?> column) {
     return column.getColumnName()
         + switch (column.getType().getBase()) {
