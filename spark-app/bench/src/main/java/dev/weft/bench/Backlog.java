@@ -30,7 +30,7 @@ record Backlog(Processes processes, int messages, int runs) {
   private static final int PER_ACKNOWLEDGEMENT = 1_000;
   private static final int UNLIMITED = 0;
   // What waits for one commit of Weft's, which the broker must keep track of until then.
-  private static final int BATCH = 100_000;
+  private static final int BATCH = 50_000;
   private static final String YARDSTICK = "only acknowledging";
   private static final List<String> WORDS =
       List.of(

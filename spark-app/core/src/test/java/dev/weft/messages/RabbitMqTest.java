@@ -4,7 +4,14 @@ import static java.nio.charset.StandardCharsets.UTF_8;
 import static org.assertj.core.api.Assertions.assertThat;
 
 import com.rabbitmq.client.GetResponse;
+import dev.weft.api.connector.Broker;
+import dev.weft.api.connector.Inbox;
+import dev.weft.pipeline.BronzeTable;
 import dev.weft.pipeline.Messages;
+import dev.weft.pipeline.Pipeline;
+import dev.weft.pipeline.PipelineReader;
+import dev.weft.pipeline.Problems;
+import dev.weft.plugin.Plugins;
 import dev.weft.testing.Cells;
 import dev.weft.testing.Database;
 import dev.weft.testing.Environment;
@@ -19,6 +26,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.ServiceLoader;
 import java.util.SplittableRandom;
 import java.util.concurrent.Callable;
 import org.apache.commons.io.FileUtils;
@@ -281,6 +289,45 @@ class RabbitMqTest {
         .containsExactlyInAnyOrder("0|4999950000", "1|2199990000");
     assertThat(project.lastChanges("bronze/t").where("_change_type = 'insert'").count())
         .isEqualTo(20_000);
+  }
+
+  @Test
+  void aBatchGrowsLargeOnlyWhileNobodyWaitsForIt() throws Exception {
+    Project project =
+        define("bronze.t { source = bus, queue = paced, declare {}, schema = \"n INT\" }").run();
+    int sent = 160_000;
+    for (int n = 0; n < sent; n++) {
+      rabbit.send("", "paced", "m" + n, Map.of(), ("{\"n\":" + n + "}").getBytes(UTF_8));
+    }
+    rabbit.confirm();
+    Pipeline pipeline = PipelineReader.read(project.file(), new Problems());
+    ClassLoader connector =
+        Plugins.load(folder, Brokers.jarsFor(pipeline), new Problems()).classLoader();
+    try (Inbox inbox =
+        ServiceLoader.load(Broker.class, connector)
+            .findFirst()
+            .orElseThrow()
+            .inbox(
+                Brokers.addressOf(pipeline.sources().get("bus")),
+                ((BronzeTable) pipeline.table("t").orElseThrow())
+                    .messages()
+                    .orElseThrow()
+                    .subscription(),
+                project.table("bronze/t").sparkSession())) {
+      inbox.begin("", false);
+      int first = acknowledgeNext(inbox);
+      assertThat(acknowledgeNext(inbox)).isEqualTo(50_000);
+      Environment.await(() -> rabbit.count("paced") == 0);
+      assertThat(acknowledgeNext(inbox)).isEqualTo(sent - first - 50_000).isGreaterThan(50_000);
+      assertThat(inbox.next()).isEmpty();
+    }
+  }
+
+  private static int acknowledgeNext(Inbox inbox) {
+    Inbox.Batch batch = inbox.next().orElseThrow();
+    int size = batch.ids().orElseThrow().size();
+    batch.acknowledge();
+    return size;
   }
 
   @Test

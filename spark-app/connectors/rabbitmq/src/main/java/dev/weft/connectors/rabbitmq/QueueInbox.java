@@ -29,6 +29,10 @@ final class QueueInbox implements Inbox {
   private static final long BYTES_PER_BATCH =
       Math.min(256L << 20, Runtime.getRuntime().maxMemory() / 14);
 
+  // The broker slows down with the messages that are unacknowledged. So a batch grows past this
+  // only while the one before is being committed.
+  private static final long ENOUGH_MESSAGES = 50_000;
+
   private static final int LARGEST_PREFETCH = 65_535;
   private static final int MOST_SILENT_ROUNDS = 5;
 
@@ -46,6 +50,8 @@ final class QueueInbox implements Inbox {
   private long usualBytes;
   // The first batch is small, so that Spark warms up while the broker sends the second.
   private long budget = BYTES_PER_BATCH / 20;
+  private long enough = ENOUGH_MESSAGES;
+  private volatile boolean isAwaited;
   private volatile boolean cancelled;
 
   QueueInbox(Line line, Subscription subscription, SparkSession session) {
@@ -68,6 +74,7 @@ final class QueueInbox implements Inbox {
     unacknowledged.set(0);
     surplus.forget();
     undercounted.clear();
+    enough = ENOUGH_MESSAGES;
     Line.ask(
         () -> {
           if (subscription.topology().isPresent()) {
@@ -85,6 +92,7 @@ final class QueueInbox implements Inbox {
   public Optional<Batch> next() {
     Optional<CompletableFuture<Load>> coming = ahead;
     ahead = Optional.empty();
+    isAwaited = true;
     Optional<Load> load = coming.map(QueueInbox::await).filter(QueueInbox::isFilled);
     // The broker takes a while over an acknowledgement, and a batch that is ready need not wait.
     Optional<Load> closing = load.isPresent() ? given : Optional.empty();
@@ -105,6 +113,7 @@ final class QueueInbox implements Inbox {
       load = Optional.of(Line.ask(this::fetch)).filter(QueueInbox::isFilled);
     }
     if (load.isPresent()) {
+      isAwaited = false;
       ahead =
           Optional.of(
               CompletableFuture.supplyAsync(
@@ -141,17 +150,20 @@ final class QueueInbox implements Inbox {
   private Load fetch() throws IOException, TimeoutException, InterruptedException {
     Load load = new Load(queues, session, unacknowledged);
     boolean delivered = true;
-    while (delivered && load.count() < subscription.prefetch() && roomIn(load) > budget / 10) {
-      delivered =
-          takeSome(
-              load,
-              (int)
-                  Math.min(
-                      subscription.prefetch() - load.count(),
-                      Math.max(1, roomIn(load) / usualBytes)));
+    while (delivered && !isComplete(load)) {
+      long step = load.count() < enough ? enough - load.count() : enough / 4;
+      long fitting =
+          Math.min(subscription.prefetch() - load.count(), Math.max(1, roomIn(load) / usualBytes));
+      delivered = takeSome(load, (int) Math.min(step, fitting));
     }
     budget = BYTES_PER_BATCH;
     return load;
+  }
+
+  private boolean isComplete(Load load) {
+    return load.count() >= subscription.prefetch()
+        || roomIn(load) <= budget / 10
+        || (isAwaited && load.count() >= enough);
   }
 
   private long roomIn(Load load) {
@@ -189,6 +201,10 @@ final class QueueInbox implements Inbox {
       }
     }
     taps.stream().filter(Tap::metSilence).forEach(tap -> undercounted.remove(tap.queue()));
+    // Each silence costs seconds, and a queue with a single active consumer has one in every batch.
+    if (taps.stream().anyMatch(Tap::metSilence)) {
+      enough = Long.MAX_VALUE;
+    }
     taps.stream().filter(Tap::gaveBack).forEach(tap -> undercounted.add(tap.queue()));
     if (sizes.getCount() > 0) {
       usualBytes = room.get() > 0 ? (long) sizes.getAverage() : sizes.getMax();
