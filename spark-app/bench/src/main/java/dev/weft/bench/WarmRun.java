@@ -5,17 +5,15 @@ import java.sql.SQLException;
 import java.util.List;
 
 /**
- * Follows recent changes twice to warm up, then a third time, and prints the seconds that this
- * took. Usage: PIPELINE.
+ * Follows recent changes several times in one process, and prints the seconds that the last time
+ * took. Usage: PIPELINE ROUNDS.
  */
 public final class WarmRun {
-  static final int ROUNDS = 3;
-
   private WarmRun() {}
 
   public static void main(String[] arguments) throws SQLException {
     double seconds = 0;
-    for (int round = 0; round < ROUNDS; round++) {
+    for (int round = 0; round < Integer.parseInt(arguments[1]); round++) {
       SourceChange.recent();
       long start = System.nanoTime();
       WarmExtract.weft(Path.of(arguments[0]), List.of());

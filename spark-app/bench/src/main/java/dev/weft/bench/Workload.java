@@ -80,7 +80,9 @@ final class Workload {
     }
     if (cases.contains(Bench.Case.RECENT)) {
       contenders.add(after("recent", Replay.Pass.COUNT, lake -> SourceChange.recent()));
-      contenders.add(new Contender("recent, warm", weft.lake(), this::warm));
+      // Java is still compiling during the third run, and has settled by the tenth.
+      contenders.add(new Contender("recent, third run", weft.lake(), lake -> warm(lake, 3)));
+      contenders.add(new Contender("recent, tenth run", weft.lake(), lake -> warm(lake, 10)));
     }
     if (cases.contains(Bench.Case.SCATTERED)) {
       contenders.add(scatteredWithDeletionVectors());
@@ -103,16 +105,13 @@ final class Workload {
         });
   }
 
-  private Contender.Result warm(String lake) throws IOException, InterruptedException {
+  private Contender.Result warm(String lake, int rounds) throws IOException, InterruptedException {
     Instant start = Instant.now();
     return processes
-        .javaAsWeft(WarmRun.class, lake, pipeline.toString())
+        .javaAsWeft(WarmRun.class, lake, pipeline.toString(), String.valueOf(rounds))
         .printed()
         .over(
-            processes
-                .replay(pipeline, lake, start, Replay.Pass.COUNT, WarmRun.ROUNDS)
-                .printed()
-                .seconds());
+            processes.replay(pipeline, lake, start, Replay.Pass.COUNT, rounds).printed().seconds());
   }
 
   /** Works on a copy of the lake, which leaves the same change for a run without them. */
