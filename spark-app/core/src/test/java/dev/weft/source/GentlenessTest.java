@@ -106,7 +106,7 @@ class GentlenessTest {
   void connectionsRampUpAndRowsAreHeldToTheRate() {
     try (ConnectionGate gate =
         new ConnectionGate(SharedSpark.SESSION.sparkContext(), 4, List.of(), OptionalInt.of(1))) {
-      assertThat(gate.enter(-1, 0, 1)).isNotEqualTo(ConnectionGate.WAIT);
+      assertThat(gate.enter(-1, 0, 1)).isInstanceOf(SpareLinks.class);
       assertThat(IntStream.range(2, 5).mapToObj(task -> gate.enter(-task, 0, task)).toList())
           .contains(ConnectionGate.WAIT);
       gate.takeRows(3_600);
@@ -256,11 +256,11 @@ class GentlenessTest {
         new ConnectionGate(SharedSpark.SESSION.sparkContext(), 4, List.of(), OptionalInt.empty())) {
       gate.enter(-1, 0, 1);
       Thread.sleep(1_000);
-      assertThat(gate.enter(-2, 0, 2)).isNotEqualTo(ConnectionGate.WAIT);
+      assertThat(gate.enter(-2, 0, 2)).isInstanceOf(SpareLinks.class);
       gate.finish(-1, 0);
 
       assertThat(gate.enter(-3, 0, 2)).isEqualTo(ConnectionGate.WAIT);
-      Environment.await(() -> !gate.enter(-3, 0, 2).equals(ConnectionGate.WAIT));
+      Environment.await(() -> gate.enter(-3, 0, 2) instanceof SpareLinks);
     }
   }
 }
